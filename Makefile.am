@@ -1,0 +1,53 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(DEPS_CFLAGS) \
+	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
+	-DRUNSTATEDIR='"$(runstatedir)"'
+AM_CFLAGS = -std=c17 $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
+AM_LDFLAGS = -Wl,--as-needed
+LDADD = libsyncron.a $(DEPS_LIBS)
+
+# Each part adds to these in its own *.am file.
+noinst_LIBRARIES = libsyncron.a
+libsyncron_a_SOURCES =
+bin_PROGRAMS =
+sbin_PROGRAMS =
+check_PROGRAMS = $(unit_tests)
+EXTRA_PROGRAMS =
+unit_tests =
+TESTS = $(unit_tests)
+EXTRA_DIST = LICENSE
+CLEANFILES =
+
+# The archive members are named by file alone, and several folders have a file of one name.
+ARFLAGS = qc
+
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+AM_TESTS_ENVIRONMENT = export G_TEST_SRCDIR='$(abs_srcdir)' G_TEST_BUILDDIR='$(abs_builddir)' \
+	G_SLICE=always-malloc;
+
+include src/base/local.am
+include src/schedule/local.am
+include src/config/local.am
+include src/engine/local.am
+include src/http/local.am
+include src/store/local.am
+include src/provider/local.am
+include src/provider/command/local.am
+include src/provider/dbt/local.am
+include src/provider/fivetran/local.am
+include src/provider/informatica/local.am
+include src/provider/transformation/local.am
+include src/fivetran/local.am
+include src/scheduler/local.am
+include src/notify/local.am
+include src/daemon/local.am
+include src/ctl/local.am
+include src/ctl/offline/local.am
+include src/ctl/adoption/local.am
+include src/ctl/fivetran/local.am
+include src/ctl/informatica/local.am
+include web/local.am
+include systemd/local.am
+include docs/local.am
+include tests/local.am
+include tests/fuzz/local.am
+include tests/world/local.am

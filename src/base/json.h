@@ -1,0 +1,29 @@
+/* jansson, with scoped ownership and our times. The readers accept NULL and any wrong type. */
+#pragma once
+
+#include "base/time.h"
+
+#include <glib.h>
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* The member's string, or NULL. */
+const char *json_get_text(const json_t *object, const char *key);
+int64_t json_get_integer(const json_t *object, const char *key);
+bool json_get_flag(const json_t *object, const char *key);
+
+/* TIME_NONE unless the member is an ISO 8601 time. */
+WallTime json_get_time(const json_t *object, const char *key);
+
+/* null for NULL; invalid UTF-8 is mended rather than refused. */
+json_t *json_text(const char *text);
+
+/* null for TIME_NONE and TIME_NEVER. */
+json_t *json_time(WallTime time);
+
+/* Appends the value without spaces. */
+void json_append(GString *text, const json_t *value);
+
+/* The value without spaces, to be freed with g_free(). */
+char *json_compact(const json_t *value);

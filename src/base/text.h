@@ -1,0 +1,29 @@
+/* Handling of text that users and vendors wrote. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Finds the nearest of the names offered: `Nearest n = { .wanted = word };`, then offer each. */
+typedef struct {
+	const char *wanted;
+	const char *best; /* NULL while nothing is near enough */
+	size_t distance;
+} Nearest;
+
+void nearest_offer(Nearest *nearest, const char *candidate);
+
+/* "; did you mean 'x'?", or an empty string. */
+char *nearest_hint(const Nearest *nearest);
+
+/* One line of valid UTF-8, cut with an ellipsis: control characters cannot reach a terminal. */
+char *text_printable(const char *text, size_t max_characters);
+
+/* Replaces each occurrence of the secret, which may be NULL, with asterisks. */
+void text_redact(GString *text, const char *secret);
+
+/* The position of the word among `count` words, in any letter case, or -1. */
+int text_index(const char *word, const char *const *words, size_t count);
+
+/* Frees `*text` and puts a copy of `value`, which may be NULL, in its place. */
+void text_set(char **text, const char *value);

@@ -1,0 +1,185 @@
+/* One validated configuration. Once loaded it never changes, and it owns all that it points to. */
+#pragma once
+
+#include "base/time.h"
+
+#include <glib.h>
+
+typedef struct Config Config;
+typedef struct JobConfig JobConfig;
+
+typedef enum {
+	KIND_CONNECTOR,
+	KIND_TRANSFORMATION,
+	KIND_COMMAND,
+	KIND_DBT,
+	KIND_INFORMATICA,
+	KIND_COUNT,
+} JobKind;
+
+typedef enum {
+	VENDOR_FIVETRAN,
+	VENDOR_DBT,
+	VENDOR_INFORMATICA,
+	VENDOR_LOCAL, /* the one account of all commands */
+} Vendor;
+
+typedef enum {
+	ACTION_SYNC,
+	ACTION_RESYNC,
+	ACTION_WATCH,
+} Action;
+
+/* What a [notify] section can ask for with `on`. */
+typedef enum {
+	ALERT_FAILED,
+	ALERT_TIMED_OUT,
+	ALERT_UNKNOWN,
+	ALERT_SKIPPED,
+	ALERT_STALE,
+	ALERT_DEGRADED,
+	ALERT_RECOVERED,
+	ALERT_SUCCEEDED,
+	ALERT_COUNT,
+} AlertEvent;
+
+extern const char *const job_kind_words[KIND_COUNT]; /* the key that makes a job of that kind */
+extern const char *const action_words[ACTION_WATCH + 1];
+extern const char *const alert_event_words[ALERT_COUNT];
+
+typedef struct {
+	const char *file;  /* NULL where the file names none */
+	const char *value; /* NULL until its secrets are read */
+} Secret;
+
+typedef struct {
+	Vendor vendor;
+	const char *name; /* unique, as its section's heading: "fivetran", "fivetran eu", "local" */
+	const char *url;  /* without a trailing slash; Informatica's login_url */
+	const char *ca_file;
+	Secret key;                /* Fivetran's key */
+	Secret secret;             /* Fivetran's secret, dbt's token, Informatica's password */
+	const char *username;      /* Informatica */
+	const char *ingestion_url; /* Informatica; may be NULL */
+	int64_t account_id;        /* dbt */
+	int64_t requests_per_hour; /* what reads may spend; 0 for a quarter of the quota */
+	Millis poll_max;
+	bool used; /* some job runs there */
+} AccountConfig;
+
+typedef struct {
+	const char *name;
+	int64_t limit;     /* INT64_MAX for a pool that only carries a blackout */
+	GArray *blackouts; /* NULL without any */
+} PoolConfig;
+
+typedef struct {
+	const char *schema;
+	const char *table;
+} TableName;
+
+typedef struct {
+	const JobConfig **items;
+	size_t count;
+} JobList;
+
+struct JobConfig {
+	const char *name;
+	size_t index; /* in Config.jobs */
+	size_t depth; /* 0 without upstreams, else one more than its deepest upstream's */
+
+	JobKind kind;
+	const AccountConfig *account;
+	const char *target; /* the value of its kind's key; for a command, the job's name */
+	Action action;
+	GArray *tables;          /* of TableName; NULL for `all` */
+	const char *const *argv; /* of a command */
+	const char *directory;
+	const char *env_file;
+
+	GArray *rules;        /* of CronRule; NULL without a schedule */
+	const char *schedule; /* the rules as written, joined by "; "; NULL without any */
+	GTimeZone *zone;
+	GArray *blackouts; /* NULL without any */
+	const PoolConfig *pool;
+	JobList upstreams;
+	JobList downstreams;
+
+	bool run_if_upstream_failed;
+	bool skip_overlap;
+	bool fail_if_rescheduled;
+	bool catch_up;
+	bool remote;
+	bool despite_own_schedule; /* no key sets it: for one-off runs from the command line */
+	int64_t retries;
+	Millis retry_delay;
+	Millis timeout; /* 0 for the default, which depends on the run */
+	Millis start_timeout;
+	Millis max_wait;
+	Millis upstream_within; /* 0 for none */
+	Millis jitter;
+	Millis stale_after; /* 0 to derive it */
+};
+
+typedef struct {
+	const char *name;
+	Secret url; /* a hook's address is its password: set from `url` or `url_file` */
+	const char *ca_file;
+	const char *const *argv; /* in place of a URL */
+	unsigned events;         /* bits of AlertEvent */
+	JobList jobs;            /* empty for all */
+} NotifyConfig;
+
+typedef struct {
+	const char *host; /* a numeric address; NULL when the listener is off */
+	uint16_t port;
+	bool loopback;
+	Secret secret; /* the [http] token, or the [webhook] secret */
+} ListenerConfig;
+
+struct Config {
+	const char *path;
+	const char *socket;
+	const char *state_dir;
+	const char *heartbeat_url;
+	Millis heartbeat_interval;
+	Millis keep_history;
+	ListenerConfig http;
+	ListenerConfig webhook;
+	GPtrArray *accounts;  /* of AccountConfig; always has "fivetran" and "local" */
+	GPtrArray *pools;     /* of PoolConfig */
+	GPtrArray *jobs;      /* of JobConfig, in the order written */
+	GPtrArray *notifiers; /* of NotifyConfig */
+};
+
+#define CONFIG_DEFAULT_PATH SYSCONFDIR "/syncron/syncron.conf"
+#define CONFIG_DEFAULT_SOCKET RUNSTATEDIR "/syncron/syncron.sock"
+
+/* The error's message has a line "FILE:LINE: cause" for each fault. Reads no secret. */
+Config *config_load(const char *path, GError **error);
+
+/* The same for text that stands in for the file at `path`. */
+Config *config_parse(const char *text, size_t size, const char *path, GError **error);
+
+/* Reads the secrets of the accounts in use, the listeners and the notifiers. */
+bool config_read_secrets(Config *config, GError **error);
+
+/* Reads the secrets of one account, used or not. */
+bool config_read_account_secrets(Config *config, const AccountConfig *account, GError **error);
+
+Config *config_ref(Config *config);
+void config_unref(Config *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_unref)
+
+/* NULL with ERROR_NOT_FOUND and the nearest name. With a NULL `error` it is a plain look-up. */
+const JobConfig *config_find_job(const Config *config, const char *name, GError **error);
+
+/* `name` is what follows the vendor in the heading, or NULL for the unnamed account. */
+const AccountConfig *config_find_account(const Config *config, Vendor vendor, const char *name,
+					 GError **error);
+
+/* The first firing of any of its rules strictly after `after`, or TIME_NEVER. */
+WallTime job_next_fire(const JobConfig *job, WallTime after);
+
+/* `time` itself, or the end of the job's and its pool's blackouts that cover it. */
+WallTime job_next_opening(const JobConfig *job, WallTime time);

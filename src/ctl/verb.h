@@ -1,0 +1,67 @@
+/* syncronctl's verbs, as data. */
+#pragma once
+
+#include "base/json.h"
+#include "config/config.h"
+
+typedef struct Verb Verb;
+
+/* One command line, parsed. */
+typedef struct {
+	const Verb *verb;
+	char **operands; /* ended by NULL */
+	size_t operand_count;
+	bool json;
+	const char *config_path; /* -c, or NULL */
+	const char *socket_path; /* -s or SYNCRON_SOCKET, or NULL */
+	GHashTable *options;
+} Invocation;
+
+typedef struct {
+	const char *name;  /* without the dashes */
+	const char *value; /* its placeholder in the help; NULL for a flag */
+	const char *help;
+} Option;
+
+#define ANY_NUMBER SIZE_MAX
+
+struct Verb {
+	const char *name;     /* one word, or two: "connector list" */
+	const char *operands; /* for the help: "JOB…" */
+	size_t min_operands;
+	size_t max_operands;
+	const char *summary;   /* one line */
+	const char *details;   /* more for its own --help; may be NULL */
+	const Option *options; /* ended by an empty one; may be NULL */
+	/*
+	 * On false the error is printed, and its code picks the exit status. Without an error
+	 * the status is 1 and nothing more is said.
+	 */
+	bool (*run)(const Invocation *invocation, GError **error);
+	const void *data; /* for verbs that share a function */
+};
+
+/* Each is ended by an empty verb. */
+extern const Verb daemon_verbs[];
+extern const Verb offline_verbs[];
+extern const Verb adoption_verbs[];
+extern const Verb fivetran_verbs[];
+extern const Verb informatica_verbs[];
+
+bool invocation_flag(const Invocation *invocation, const char *name);
+const char *invocation_value(const Invocation *invocation, const char *name); /* or NULL */
+
+/* These leave `*value` as it is when the option is absent, and fail with ERROR_USAGE. */
+bool invocation_number(const Invocation *invocation, const char *name, int64_t min, int64_t max,
+		       int64_t *value, GError **error);
+bool invocation_duration(const Invocation *invocation, const char *name, Millis *value,
+			 GError **error);
+/* A date, a time (in `zone` unless it has an offset), or a duration `direction` (±1) from now. */
+bool invocation_time(const Invocation *invocation, const char *name, GTimeZone *zone, int direction,
+		     WallTime *value, GError **error);
+
+/* The file of -c, else the default one. If that is absent and `optional`, an empty one. */
+Config *invocation_config(const Invocation *invocation, bool optional, GError **error);
+
+/* JSON from a file, or from standard input for "-". An error names the line and column. */
+json_t *input_json(const char *path, GError **error);

@@ -1,0 +1,205 @@
+/*
+ * The engine decides; it does no I/O and reads no clock. Tell it what happened, then call
+ * engine_advance(), record the saves, call engine_recorded(), and carry out the effects.
+ */
+#pragma once
+
+#include "engine/observation.h"
+
+typedef struct Engine Engine;
+
+/* What must survive a restart */
+
+typedef struct {
+	const RunRecord *record;
+	const char *progress; /* the engine's own notes on an unfinished run, else NULL */
+	const RequestId *requests;
+	size_t request_count;
+} SavedRun;
+
+/* The engine's own notes on a job, an account and the like. */
+typedef struct {
+	const char *key;
+	const char *value; /* NULL deletes it */
+	RunId run;         /* an ended run that is needed at the next start, or 0 */
+} Memo;
+
+typedef struct {
+	AlertEvent event;
+	WallTime at;
+	char *job;          /* the root cause; NULL for trouble that is no job's */
+	char *text;         /* plain sentences, with the remedy */
+	json_t *run;        /* may be NULL */
+	GPtrArray *skipped; /* names of the jobs that are skipped because of it */
+	/* Of ALERT_RECOVERED: the event that it ends. */
+	AlertEvent recovered_from;
+} Alert;
+
+/* To be recorded in one transaction. Valid until engine_recorded(). */
+typedef struct {
+	GArray *runs;      /* of SavedRun */
+	GArray *memos;     /* of Memo */
+	GPtrArray *alerts; /* of Alert */
+} Saves;
+
+/* A run's state or reason changed. */
+typedef struct {
+	RunRecord record; /* as it was then */
+	Millis handover;  /* on a first start that an upstream's end released, its delay; else -1 */
+} Change;
+
+/* Valid until the next engine_advance(). */
+typedef struct {
+	GArray *starts;  /* of Start */
+	GArray *reads;   /* of Read */
+	GArray *stops;   /* of Stop */
+	GArray *changes; /* of Change */
+	Tick deadline;   /* when to advance again if nothing happens; may be TIME_NEVER */
+} Effects;
+
+/* Life cycle */
+
+Engine *engine_new(const Traits *const traits[KIND_COUNT], Now now);
+void engine_free(Engine *engine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
+
+/*
+ * Before the first engine_configure(): every memo, then each run that is unfinished or that a
+ * memo names. Both fail on notes that cannot be read.
+ */
+bool engine_restore_memo(Engine *engine, const Memo *memo, GError **error);
+bool engine_restore_run(Engine *engine, const SavedRun *run, GError **error);
+
+/* Keeps a reference. Runs under way are not disturbed. */
+void engine_configure(Engine *engine, Config *config, Now now);
+
+typedef struct {
+	const char *account;
+	const char *id;
+	const char *names[2]; /* as in an Observation */
+	bool released;
+} Adoption;
+
+/* Replaces what it knows of the targets that were handed to Syncron, or handed back. */
+void engine_set_adoptions(Engine *engine, const Adoption *adoptions, size_t count, Now now);
+
+/* Also call it when the wall clock steps. */
+const Saves *engine_advance(Engine *engine, Now now);
+
+/* `failure` says why the saves were not recorded, or is NULL. They are then offered again. */
+const Effects *engine_recorded(Engine *engine, const char *failure);
+
+/* What providers report */
+
+/*
+ * A read or a start is granted one request. Ask before each further one; `false` means that the
+ * account must be silent, and the read fails or the start is START_NOT_SENT.
+ */
+bool engine_grant_request(Engine *engine, const char *account, Now now);
+void engine_exchanged(Engine *engine, const char *account, const Exchange *exchange, Now now);
+
+/* Whether any job, or run, has this id or name as its target. */
+bool engine_knows_target(const Engine *engine, const char *account, JobKind kind, const char *key);
+
+void engine_observed(Engine *engine, ReadId read, const Page *page, Now now);
+void engine_read_ended(Engine *engine, ReadId read, bool complete, Now now);
+void engine_start_ended(Engine *engine, RunId run, const StartResult *result, Now now);
+
+/* Someone says that an execution has ended. With a NULL `account`, any that has the target. */
+void engine_cue(Engine *engine, const char *account, JobKind kind, const char *target, Now now);
+
+/* What users ask. Each refuses as a whole, and then changes nothing. */
+
+typedef struct {
+	const char *const *jobs; /* ended by NULL */
+	const char *by;
+	bool only;
+	bool now;
+	bool force;
+	bool awaited; /* someone waits for the result, so watch closely */
+} RunRequest;
+
+/* Appends the RunId of each job named to `runs`. Returns 0 on an error. */
+RequestId engine_request(Engine *engine, const RunRequest *request, GArray *runs, Now now,
+			 GError **error);
+
+/* The JobConfig of each job that the request would run, upstreams first. */
+GPtrArray *engine_preview(Engine *engine, const RunRequest *request, GError **error);
+
+/* Ends the jobs' unfinished runs, and appends the RunId of each to `runs`. */
+bool engine_cancel(Engine *engine, const char *const *jobs, const char *by, GArray *runs, Now now,
+		   GError **error);
+
+typedef struct {
+	WallTime since;
+	WallTime until; /* TIME_NEVER until resumed */
+	char *reason;   /* may be NULL */
+	char *by;
+} Hold;
+
+/* A NULL `hold` resumes. With `draining`, the runs under way are watched closely. */
+bool engine_hold(Engine *engine, const char *const *jobs, const Hold *hold, bool draining, Now now,
+		 GError **error);
+
+/* What users see. All of it is borrowed until the engine is next told something. */
+
+typedef struct {
+	const char *name;
+	const JobConfig *config;        /* NULL for a removed job whose run is still followed */
+	const RunRecord *unfinished[3]; /* oldest first; NULL where there are fewer */
+	const RunRecord *last_run;      /* the latest ended one that counts; may be NULL */
+	const Hold *hold;               /* may be NULL */
+	const char *group;              /* of its target, once that has been read */
+	WallTime next_at;
+	WallTime last_success;
+	WallTime stale_at; /* TIME_NEVER where nothing is expected of it */
+	bool stale;
+	Millis usual_duration;             /* 0 until learnt */
+	int64_t outcomes[RUN_STATE_COUNT]; /* ended runs, since the engine began */
+} JobView;
+
+typedef struct {
+	const char *name;
+	const char *problem; /* NULL while its API works */
+	WallTime silent_until;
+	int64_t quota;       /* -1 until reported */
+	int64_t remaining;   /* -1 until reported */
+	int64_t read_budget; /* an hour; 0 for no limit */
+	int64_t reads_last_hour;
+	int64_t requests_last_hour;
+	bool hooked; /* webhooks are announcing the ends */
+} AccountView;
+
+typedef enum {
+	PROBLEM_STORAGE,
+	PROBLEM_ACCOUNT,
+	PROBLEM_STALE,
+	PROBLEM_ORPHAN, /* an adopted target that no job runs */
+} ProblemKind;
+
+/* Health is degraded while there is any. */
+typedef struct {
+	ProblemKind kind;
+	char *subject; /* the job, account or target */
+	char *message;
+} Problem;
+
+typedef struct {
+	size_t jobs;
+	size_t waiting;
+	size_t running; /* starting, running or rescheduled */
+	size_t problems;
+	bool scheduling; /* runs can be recorded, and each API in use works */
+	WallTime next_at;
+} Summary;
+
+const Config *engine_config(const Engine *engine);
+
+/* The configured jobs in the order written, then the removed ones. */
+size_t engine_job_count(const Engine *engine);
+JobView engine_job_at(const Engine *engine, size_t index);
+bool engine_find_job(const Engine *engine, const char *name, JobView *view, GError **error);
+
+GArray *engine_accounts(const Engine *engine, Now now); /* of AccountView; the caller's */
+GArray *engine_problems(const Engine *engine);          /* of Problem; the caller's */
+Summary engine_summary(const Engine *engine);           /* in constant time */

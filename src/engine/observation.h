@@ -1,0 +1,137 @@
+/*
+ * The engine's talk with providers, in no vendor's terms. A *target* is the thing that a job
+ * starts; an *execution* is one start of it and what follows.
+ */
+#pragma once
+
+#include "config/config.h"
+#include "engine/record.h"
+
+/* How one kind of job behaves. */
+typedef struct {
+	const char *vendor;             /* for sentences, as in "Acme cannot cancel a sync" */
+	const char *target;             /* what the vendor calls a target: "connector", "task" */
+	const char *execution;          /* and an execution: "sync", "run" */
+	int64_t assumed_reads_per_hour; /* until the vendor reports a quota; 0 for no limit */
+	bool listable;                  /* one read can cover a group of targets, or all of them */
+	bool by_handle;  /* a start gives a handle to read by; there is no look before it */
+	bool announces;  /* each end is certain to be cued, so it is never polled for */
+	bool repeatable; /* a plain start is harmless while an execution runs */
+	bool stoppable;
+	bool explains; /* it answers READ_FAILURE */
+} Traits;
+
+typedef enum {
+	READ_ONE,
+	READ_GROUP,
+	READ_ALL,
+	READ_FAILURE, /* the vendor's account of the failure of the execution begun at `since` */
+} ReadScope;
+
+typedef int64_t ReadId;
+
+typedef struct {
+	ReadId id;
+	const char *account;
+	JobKind kind;
+	ReadScope scope;
+	const char *subject; /* the target (an id or a name, as a job has it), or the group */
+	const char *handle;  /* where the kind is read by handle */
+	bool with_names;     /* a list must give Observation.names */
+	WallTime since;
+} Read;
+
+typedef enum {
+	ACTIVITY_IDLE,
+	ACTIVITY_BUSY,
+	ACTIVITY_DEFERRED, /* put off by the vendor, and to be started again */
+	ACTIVITY_STEADY,   /* up, and meant to stay so: all that a run of it could achieve */
+} Activity;
+
+typedef enum {
+	OUTCOME_NONE,
+	OUTCOME_SUCCEEDED,
+	OUTCOME_FAILED,
+	OUTCOME_LOST, /* nobody can tell any more */
+} Outcome;
+
+/* The vendor's times of the latest success and failure, in nanoseconds since the epoch, or 0. */
+typedef struct {
+	int64_t succeeded;
+	int64_t failed;
+} Marks;
+
+/* A target's state. The strings are borrowed, and all but `id` may be NULL. */
+typedef struct {
+	const char *id;       /* for a target that was not found, the subject of the read */
+	const char *names[2]; /* what else a job may call it, the subject of a READ_ONE included */
+	const char *group;
+	Activity activity;
+	Marks marks;
+	/* How the latest execution ended. Believed of a run that has a handle or was seen busy. */
+	Outcome outcome;
+	WallTime deferred_until; /* TIME_NONE where the vendor names no time */
+	bool full_load;          /* one is pending or running */
+	Reason obstacle;         /* why it must not be started, such as REASON_PAUSED */
+	const char *remedy;      /* a whole sentence on the obstacle */
+	const char *detail;      /* the vendor's own words on what is wrong */
+	const char *external_id; /* in answer to READ_FAILURE */
+} Observation;
+
+/* What one reply to a read showed, at one moment. */
+typedef struct {
+	const Observation *items; /* it may leave out targets that no job names */
+	size_t count;
+	size_t listed; /* how many the reply held, those left out included */
+} Page;
+
+typedef struct {
+	RunId run;
+	const char *account;
+	JobKind kind;
+	const char *target;
+	const JobConfig *job; /* valid during the call only */
+	bool force;           /* stop the execution under way */
+	bool resume;          /* a resync was accepted earlier: carry on, do not reload again */
+} Start;
+
+typedef enum {
+	START_ACCEPTED,
+	START_BUSY,     /* turned down, because an execution is under way */
+	START_NOT_SENT, /* certainly had no effect, for a passing cause */
+	START_DOUBTFUL, /* may have had effect */
+	START_REFUSED,  /* had no effect, and would have none again */
+} StartVerdict;
+
+typedef struct {
+	StartVerdict verdict;
+	const char *handle;  /* where the kind is read by handle */
+	Reason reason;       /* of a refusal */
+	const char *message; /* of a refusal: a whole sentence, with the remedy */
+} StartResult;
+
+typedef struct {
+	RunId run;
+	const char *account;
+	JobKind kind;
+	const char *target;
+	const char *handle;
+} Stop;
+
+typedef enum {
+	EXCHANGE_OK,           /* the API works, even if its answer was no */
+	EXCHANGE_UNAVAILABLE,  /* no answer, a 5xx, or nonsense */
+	EXCHANGE_UNAUTHORIZED, /* the credentials are refused */
+	EXCHANGE_THROTTLED,
+} ExchangeResult;
+
+/* One request and its reply, as far as the account's budget and health care. */
+typedef struct {
+	ExchangeResult result;
+	const char *problem; /* unless it went well */
+	int status;          /* 0 without an answer */
+	size_t bytes;
+	int64_t quota;      /* requests an hour, or -1 where the reply does not say */
+	int64_t remaining;  /* likewise */
+	Millis retry_after; /* likewise */
+} Exchange;

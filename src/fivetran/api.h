@@ -1,0 +1,52 @@
+/* Fivetran's REST API, for the daemon and the command line alike: endpoints, and the envelope. */
+#pragma once
+
+#include "base/json.h"
+#include "config/config.h"
+#include "http/transport.h"
+
+/* Where an account is reached, and as whom. */
+typedef struct FivetranAccess FivetranAccess;
+
+/* Copies what it needs. The account's secrets must have been read. */
+FivetranAccess *fivetran_access_new(const AccountConfig *account);
+void fivetran_access_free(FivetranAccess *access);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FivetranAccess, fivetran_access_free)
+
+typedef struct {
+	const char *method;
+	const char *path; /* each "{}" stands for one segment, which is percent-encoded */
+	bool version_2;   /* of the Accept header */
+	Millis timeout;   /* 0 for the usual one */
+} FivetranEndpoint;
+
+extern const FivetranEndpoint fivetran_list_groups, fivetran_list_connections,
+	fivetran_list_group_connections, fivetran_get_connection, fivetran_sync, fivetran_resync,
+	fivetran_sync_history, fivetran_get_transformation, fivetran_run_transformation,
+	fivetran_cancel_transformation;
+
+typedef struct {
+	const FivetranEndpoint *endpoint;
+	const char *segments[4];
+	const char *query[12]; /* names and values in turn; a pair with a NULL value is left out */
+	const json_t *body;    /* NULL sends {} where the method needs a body */
+} FivetranCall;
+
+/* Anything but a GET is sent at most once. */
+void fivetran_send(const FivetranAccess *access, Transport *transport, const FivetranCall *call,
+		   HttpDone done, void *data, GDestroyNotify release);
+
+/* The envelope's `data`, of a 2xx reply that has one; else NULL. */
+json_t *fivetran_reply_data(const HttpReply *reply);
+
+/* What went wrong, in Fivetran's words where it gave any, and without the credentials. */
+char *fivetran_reply_problem(const FivetranAccess *access, const HttpReply *reply);
+
+/* Vendor's text, with the credentials struck out. */
+char *fivetran_redact(const FivetranAccess *access, const char *text);
+
+/* By either of the two flags that can say so. */
+bool fivetran_connection_is_manual(const json_t *connection);
+
+/* The body of a re-sync of an array of TableName, or with NULL of everything. */
+json_t *fivetran_resync_body(const GArray *tables);

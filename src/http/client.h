@@ -1,0 +1,17 @@
+/* The real transport: libcurl's multi-socket interface on a libevent loop. */
+#pragma once
+
+#include "http/transport.h"
+
+#include <event2/event.h>
+
+typedef struct HttpClient HttpClient;
+
+HttpClient *http_client_new(struct event_base *events);
+void http_client_free(HttpClient *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpClient, http_client_free)
+
+Transport *http_client_transport(HttpClient *client);
+
+/* Runs the loop until the reply is in. For the command line; the daemon never waits. */
+HttpReply *http_client_fetch(HttpClient *client, const HttpRequest *request);

@@ -1,0 +1,3 @@
+#include "provider/provider.h"
+
+const ProviderClass command_provider = { .size = sizeof(Provider) };

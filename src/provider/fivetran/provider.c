@@ -1,0 +1,3 @@
+#include "provider/provider.h"
+
+const ProviderClass fivetran_provider = { .size = sizeof(Provider) };

@@ -1,0 +1,72 @@
+/* One kind of job on one account: turns the engine's effects into calls, and replies into events.
+ */
+#pragma once
+
+#include "engine/engine.h"
+#include "http/transport.h"
+
+struct event_base;
+
+/* What a provider may use. The engine advances by itself after each report. */
+typedef struct ProviderHost ProviderHost;
+struct ProviderHost {
+	Engine *engine;
+	Transport *transport;
+	struct event_base *events; /* for child processes */
+	Now (*now)(ProviderHost *host);
+	void (*reported)(ProviderHost *host);
+	/* Counts an exchange for the metrics. */
+	void (*exchanged)(ProviderHost *host, const char *account, const Exchange *exchange);
+	/* Keeps what a run printed, for `logs`. */
+	void (*keep_output)(ProviderHost *host, RunId run, GBytes *output);
+};
+
+typedef struct ProviderClass ProviderClass;
+
+/* The first member of each provider's own struct, which the scheduler allocates zeroed. */
+typedef struct {
+	const ProviderClass *class;
+	ProviderHost *host;
+	char *account;
+} Provider;
+
+/*
+ * Each read ends in provider_read_ended() and each start in provider_start_ended(), whether during
+ * the call or later. The arguments do not outlive the call.
+ */
+struct ProviderClass {
+	Traits traits;
+	size_t size;
+	/* At first and on each reload. Copy what is needed: the account does not outlive it. */
+	void (*configure)(Provider *provider, const AccountConfig *account);
+	void (*read)(Provider *provider, const Read *read);
+	void (*start)(Provider *provider, const Start *start);
+	void (*stop)(Provider *provider, const Stop *stop); /* where traits.stoppable */
+	GBytes *(*output)(Provider *provider, RunId run);   /* so far; optional */
+	void (*finalize)(Provider *provider);
+};
+
+extern const ProviderClass *const provider_classes[KIND_COUNT];
+
+/* An engine that knows the traits of every kind. */
+Engine *provider_engine_new(Now now);
+
+/* These pass on to the engine_*() function of the same name, with the time. */
+bool provider_grant_request(Provider *provider);
+void provider_exchanged(Provider *provider, const Exchange *exchange);
+void provider_observed(Provider *provider, ReadId read, const Page *page);
+void provider_read_ended(Provider *provider, ReadId read, bool complete);
+void provider_start_ended(Provider *provider, RunId run, const StartResult *result);
+void provider_cue(Provider *provider, JobKind kind, const char *target);
+
+/* Ends a read of one target with what it found. */
+void provider_answer(Provider *provider, ReadId read, const Observation *observation);
+
+/*
+ * What HTTP alone says of an exchange: no answer, 3xx and 5xx, 401, 429 with its Retry-After.
+ * The caller adds the problem in words and the quota, and marks a 2xx that made no sense.
+ */
+Exchange exchange_from_reply(const HttpReply *reply);
+
+/* What HTTP alone says of a start. The caller adds the reason and message of a refusal. */
+StartVerdict start_verdict_from_reply(const HttpReply *reply);

@@ -1,0 +1,3 @@
+#include "provider/provider.h"
+
+const ProviderClass transformation_provider = { .size = sizeof(Provider) };
