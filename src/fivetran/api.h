@@ -32,11 +32,13 @@ typedef struct {
 	const json_t *body;    /* NULL sends {} where the method needs a body */
 } FivetranCall;
 
+char *fivetran_call_url(const FivetranAccess *access, const FivetranCall *call);
+
 /* Anything but a GET is sent at most once. */
 void fivetran_send(const FivetranAccess *access, Transport *transport, const FivetranCall *call,
 		   HttpDone done, void *data, GDestroyNotify release);
 
-/* The envelope's `data`, of a 2xx reply that has one; else NULL. */
+/* The envelope's `data`, of a 2xx reply that has one; else NULL. The caller owns it. */
 json_t *fivetran_reply_data(const HttpReply *reply);
 
 /* What went wrong, in Fivetran's words where it gave any, and without the credentials. */

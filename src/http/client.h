@@ -15,3 +15,9 @@ Transport *http_client_transport(HttpClient *client);
 
 /* Runs the loop until the reply is in. For the command line; the daemon never waits. */
 HttpReply *http_client_fetch(HttpClient *client, const HttpRequest *request);
+
+/* An HttpDone that stores a reference in the `HttpReply *` at `place`. */
+void http_reply_keep(const HttpReply *reply, void *place);
+
+/* Of a name or a numeric address, without brackets. Such a host is never reached by proxy. */
+bool http_host_is_loopback(const char *host);

@@ -33,6 +33,7 @@ typedef struct {
 } HttpReply;
 
 HttpReply *http_reply_new(void);
+HttpReply *http_reply_ref(const HttpReply *reply); /* keeps it until one more free */
 void http_reply_free(HttpReply *reply);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpReply, http_reply_free)
 

@@ -11,3 +11,15 @@
 
 /* Passes the file's entries to engine_set_adoptions(). An absent file has none. */
 bool adoptions_apply(const char *state_dir, Engine *engine, Now now, GError **error);
+
+/*
+ * The file's entries: an array of objects with the strings `account`, `id`, `group_id`, `group`
+ * and `schema`, the flag `released`, and in `previous` the schedule to restore.
+ */
+json_t *adoptions_load(const char *state_dir, GError **error);
+
+/* Creates the folder, and keeps other writers out until the descriptor is closed. -1 on failure. */
+int adoptions_lock(const char *state_dir, GError **error);
+
+/* Durably, and readable by the daemon whoever writes it. */
+bool adoptions_save(const char *state_dir, json_t *entries, GError **error);

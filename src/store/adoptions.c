@@ -1,0 +1,128 @@
+#include "store/adoptions.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LOCK_FILE "adoptions.lock"
+
+enum {
+	FORMAT_VERSION = 1,
+	FILE_MODE = 0644, /* it holds no secret, and the folder decides who gets this far */
+	FOLDER_MODE = 0750,
+};
+
+static bool check_document(const char *path, json_t *document, GError **error)
+{
+	json_t *entries = json_object_get(document, "connectors"), *entry;
+	size_t index;
+
+	if (json_get_integer(document, "version") != FORMAT_VERSION || !json_is_array(entries))
+		return fail(error, "%s: not a list of adoptions in format %d", path,
+			    FORMAT_VERSION);
+	json_array_foreach(entries, index, entry)
+		if (!json_get_text(entry, "account") || !json_get_text(entry, "id") ||
+		    !json_is_object(json_object_get(entry, "previous")))
+			return fail(error, "%s: entry %zu lacks its account, id or schedule", path,
+				    index + 1);
+	return true;
+}
+
+json_t *adoptions_load(const char *state_dir, GError **error)
+{
+	g_autofree char *path = g_build_filename(state_dir, ADOPTIONS_FILE, NULL);
+	g_autoptr(GError) failure = NULL;
+	g_autofree char *text = NULL;
+	json_error_t syntax;
+	size_t size;
+
+	if (!g_file_get_contents(path, &text, &size, &failure)) {
+		if (g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT))
+			return json_array();
+		fail(error, "%s", failure->message);
+		return NULL;
+	}
+
+	g_autoptr(json_t) document = json_loadb(text, size, 0, &syntax);
+
+	if (!document) {
+		fail(error, "%s:%d: %s", path, syntax.line, syntax.text);
+		return NULL;
+	}
+	if (!check_document(path, document, error))
+		return NULL;
+	return json_incref(json_object_get(document, "connectors"));
+}
+
+int adoptions_lock(const char *state_dir, GError **error)
+{
+	g_autofree char *path = g_build_filename(state_dir, LOCK_FILE, NULL);
+	int lock = -1;
+
+	if (g_mkdir_with_parents(state_dir, FOLDER_MODE) == 0)
+		lock = open(path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, FILE_MODE);
+	if (lock < 0) {
+		fail(error, "cannot write in %s: %s; run this as root or as the daemon's user",
+		     state_dir, g_strerror(errno));
+	} else if (flock(lock, LOCK_EX | LOCK_NB) != 0) {
+		fail_with(error, ERROR_CONFLICT, "another adopt or release is at work in %s",
+			  state_dir);
+		close(lock);
+		lock = -1;
+	}
+	return lock;
+}
+
+bool adoptions_save(const char *state_dir, json_t *entries, GError **error)
+{
+	g_autofree char *path = g_build_filename(state_dir, ADOPTIONS_FILE, NULL);
+	g_autoptr(json_t) document =
+		json_pack("{s:i, s:O}", "version", FORMAT_VERSION, "connectors", entries);
+	g_autofree char *text = json_dumps(document, JSON_INDENT(1));
+	g_autoptr(GError) failure = NULL;
+	const mode_t mask = umask(0);
+	const bool saved = g_file_set_contents_full(
+		path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+		FILE_MODE, &failure);
+
+	umask(mask);
+	return saved || fail(error, "%s", failure->message);
+}
+
+static const char *entry_name(const json_t *entry, const char *group_key, GPtrArray *owner)
+{
+	const char *group = json_get_text(entry, group_key);
+	const char *schema = json_get_text(entry, "schema");
+	char *name = group && schema ? g_strconcat(group, "/", schema, NULL) : NULL;
+
+	g_ptr_array_add(owner, name);
+	return name;
+}
+
+bool adoptions_apply(const char *state_dir, Engine *engine, Now now, GError **error)
+{
+	g_autoptr(json_t) entries = adoptions_load(state_dir, error);
+
+	if (!entries)
+		return false;
+
+	g_autofree Adoption *adoptions = g_new(Adoption, json_array_size(entries));
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	const json_t *entry;
+	size_t index;
+
+	json_array_foreach(entries, index, entry)
+		adoptions[index] = (Adoption){
+			.account = json_get_text(entry, "account"),
+			.id = json_get_text(entry, "id"),
+			.names = { entry_name(entry, "group", names),
+				   entry_name(entry, "group_id", names) },
+			.released = json_get_flag(entry, "released"),
+		};
+	engine_set_adoptions(engine, adoptions, json_array_size(entries), now);
+	return true;
+}
