@@ -17,7 +17,30 @@ typedef enum {
 /* Part of a line, and a line or its end, on standard output. */
 void print_part(Style style, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void print_line(Style style, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void print_blank(void);
+
+/* Text of several lines, keeping its line breaks and tabs. */
+void print_lines(const char *text);
+
+/* A line that breaks between words on a terminal; each piece starts at column `indent`. */
+void print_wrapped(Style style, size_t indent, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
 void print_json(const json_t *value);
+
+/* JSON that is already text, on one line. */
+void print_json_text(const char *text);
+
+/* Whether anything has gone to standard output. */
+bool output_begun(void);
+
+/* Fails if any write to standard output has. */
+bool output_flush(GError **error);
+
+/* The columns that printable text takes on a terminal, whatever the locale. */
+size_t display_width(const char *text);
+
+/* For tables: text from column `start`. The last of a row wraps, and ends the line. */
+void print_cell(Style style, size_t start, bool last, const char *printable);
 
 /* A line on standard error. */
 void print_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -25,8 +48,9 @@ void print_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* A line on standard error that the next one replaces; off a terminal, one every few seconds. */
 void progress_show(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void progress_clear(void);
+bool progress_is_live(void); /* standard error is a terminal */
 
-/* Aligned columns. Cells fill the rows from left to right. */
+/* Aligned columns. Cells fill the rows from left to right. Empty headings print no row. */
 typedef struct Table Table;
 
 Table *table_new(const char *heading, ...) G_GNUC_NULL_TERMINATED;
@@ -38,6 +62,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 /* In the user's zone, to the second; "-" for TIME_NONE and TIME_NEVER. */
 ShortText local_time_text(WallTime time);
+
+/* The same to the minute, as short as is clear at `now`: "14:30", "Tue 14:30", or with the date. */
+ShortText near_time_text(WallTime time, WallTime now);
 
 /* Asks on a terminal. Elsewhere it fails with ERROR_USAGE, naming --yes. */
 bool confirm(const char *question, GError **error);

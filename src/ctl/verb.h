@@ -1,6 +1,7 @@
 /* syncronctl's verbs, as data. */
 #pragma once
 
+#include "base/error.h"
 #include "base/json.h"
 #include "config/config.h"
 
@@ -56,7 +57,10 @@ bool invocation_number(const Invocation *invocation, const char *name, int64_t m
 		       int64_t *value, GError **error);
 bool invocation_duration(const Invocation *invocation, const char *name, Millis *value,
 			 GError **error);
-/* A date, a time (in `zone` unless it has an offset), or a duration `direction` (±1) from now. */
+/*
+ * A date, a time (in `zone`, or the user's for NULL, unless it has an offset), or else the nearest
+ * time of day or a duration, in `direction` (±1) from now.
+ */
 bool invocation_time(const Invocation *invocation, const char *name, GTimeZone *zone, int direction,
 		     WallTime *value, GError **error);
 

@@ -1,0 +1,129 @@
+#include "ctl/catalog.h"
+
+#include "base/text.h"
+#include "ctl/output.h"
+
+const Option global_options[GLOBAL_COUNT + 1] = {
+	[GLOBAL_CONFIG] = { "config", "FILE", "Use this file, not " CONFIG_DEFAULT_PATH },
+	[GLOBAL_SOCKET] = { "socket", "SOCKET", "Reach the daemon here (also SYNCRON_SOCKET)" },
+	[GLOBAL_JSON] = { "json", NULL, "Print JSON, for scripts" },
+	[GLOBAL_HELP] = { "help", NULL, "Explain a verb, or list the verbs" },
+	[GLOBAL_VERSION] = { "version", NULL, "Print the version" },
+};
+
+const char global_letters[GLOBAL_COUNT] = {
+	[GLOBAL_CONFIG] = 'c',
+	[GLOBAL_SOCKET] = 's',
+	[GLOBAL_HELP] = 'h',
+};
+
+static const struct {
+	const char *title;
+	const Verb *verbs;
+} shelves[] = {
+	{ "Watch and steer the daemon", daemon_verbs },
+	{ "Try out a configuration", offline_verbs },
+	{ "Move connectors in and out", adoption_verbs },
+	{ "Manage Fivetran", fivetran_verbs },
+	{ "Manage Informatica", informatica_verbs },
+};
+
+static bool is_in_family(const Verb *verb, const char *family)
+{
+	return !*family ||
+	       (g_str_has_prefix(verb->name, family) && verb->name[strlen(family)] == ' ');
+}
+
+bool catalog_find(const char *words, const Verb **verb, GError **error)
+{
+	g_autoptr(GStringChunk) names = g_string_chunk_new(256);
+	Nearest nearest = { .wanted = words };
+
+	*verb = NULL;
+	for (size_t i = 0; i < G_N_ELEMENTS(shelves); i++) {
+		for (const Verb *each = shelves[i].verbs; each->name; each++) {
+			const gssize first_word = (gssize)strcspn(each->name, " ");
+
+			if (g_str_equal(each->name, words))
+				*verb = each;
+			if (*verb || (*words && is_in_family(each, words)))
+				return true;
+			nearest_offer(&nearest, each->name);
+			nearest_offer(&nearest,
+				      g_string_chunk_insert_len(names, each->name, first_word));
+		}
+	}
+
+	g_autofree char *hint = nearest_hint(&nearest);
+
+	return fail_with(error, ERROR_USAGE, "unknown verb '%s'%s", words, hint);
+}
+
+static void print_options(const char *title, const Option *options, const char *letters)
+{
+	g_autoptr(Table) table = table_new("", "", "", NULL);
+
+	for (size_t i = 0; options[i].name; i++) {
+		const Option *option = &options[i];
+		const char short_form[] = { '-', letters ? letters[i] : '\0', ',', ' ', '\0' };
+
+		table_text(table, STYLE_PLAIN, "");
+		table_printf(table, STYLE_PLAIN, "%s--%s%s%s", short_form[1] ? short_form : "",
+			     option->name, option->value ? " " : "",
+			     option->value ? option->value : "");
+		table_text(table, STYLE_PLAIN, option->help);
+	}
+	print_blank();
+	print_line(STYLE_STRONG, "%s:", title);
+	table_print(table);
+}
+
+static void print_verb_help(const Verb *verb)
+{
+	const char *operands = verb->operands ? verb->operands : "";
+	g_auto(GStrv) details = g_strsplit(verb->details ? verb->details : "", "\n", -1);
+
+	print_line(STYLE_PLAIN, "Usage: syncronctl %s [OPTION…]%s%s", verb->name,
+		   *operands ? " " : "", operands);
+	print_blank();
+	print_wrapped(STYLE_PLAIN, 0, "%s", verb->summary);
+	if (*details)
+		print_blank();
+	for (char **line = details; *line && (**line || line[1]); line++)
+		print_wrapped(STYLE_PLAIN, 0, "%s", *line);
+	if (verb->options && verb->options->name)
+		print_options("Options", verb->options, NULL);
+}
+
+static void print_shelf(const char *title, const Verb *verbs, const char *family)
+{
+	g_autoptr(Table) table = NULL;
+
+	for (const Verb *verb = verbs; verb->name; verb++) {
+		if (!is_in_family(verb, family))
+			continue;
+		if (!table)
+			table = table_new("", "", "", NULL);
+		table_text(table, STYLE_PLAIN, "");
+		table_text(table, STYLE_PLAIN, verb->name);
+		table_text(table, STYLE_PLAIN, verb->summary);
+	}
+	if (!table)
+		return;
+	print_blank();
+	print_line(STYLE_STRONG, "%s:", title);
+	table_print(table);
+}
+
+void catalog_print_help(const char *words, const Verb *verb)
+{
+	if (verb) {
+		print_verb_help(verb);
+	} else {
+		print_line(STYLE_PLAIN, "Usage: syncronctl %s%sVERB [OPTION…] [OPERAND…]", words,
+			   *words ? " " : "");
+		for (size_t i = 0; i < G_N_ELEMENTS(shelves); i++)
+			print_shelf(shelves[i].title, shelves[i].verbs, words);
+	}
+	print_options("Options of every verb", global_options, global_letters);
+}

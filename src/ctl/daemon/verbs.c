@@ -1,0 +1,3 @@
+#include "ctl/verb.h"
+
+const Verb daemon_verbs[] = { { NULL } };

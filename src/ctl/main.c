@@ -1,0 +1,230 @@
+/* syncronctl: from the command line to a verb, and from its outcome to the exit status. */
+#include "base/text.h"
+#include "ctl/catalog.h"
+#include "ctl/output.h"
+
+enum {
+	EXIT_USAGE = 2,
+	EXIT_NO_DAEMON = 3,
+};
+
+static const struct {
+	const char *word;
+	int status;
+} failures[] = {
+	[ERROR_FAILED] = { "failed", EXIT_FAILURE },
+	[ERROR_USAGE] = { "usage", EXIT_USAGE },
+	[ERROR_NOT_FOUND] = { "not_found", EXIT_FAILURE },
+	[ERROR_CONFLICT] = { "conflict", EXIT_FAILURE },
+	[ERROR_NO_DAEMON] = { "no_daemon", EXIT_NO_DAEMON },
+};
+
+typedef struct {
+	char **rest;
+	GString *words; /* of the verb, so far */
+	const Verb *verb;
+	const char *globals[GLOBAL_COUNT]; /* each one's value, or NULL */
+	GHashTable *options;
+	GPtrArray *operands;
+} CommandLine;
+
+static void command_line_clear(CommandLine *line)
+{
+	g_string_free(line->words, true);
+	g_hash_table_unref(line->options);
+	g_ptr_array_unref(line->operands);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CommandLine, command_line_clear)
+
+static const Option *find_long_option(const Option *options, Nearest *name)
+{
+	for (const Option *option = options; option && option->name; option++) {
+		if (g_str_equal(option->name, name->wanted))
+			return option;
+		nearest_offer(name, option->name);
+	}
+	return NULL;
+}
+
+static const Option *find_option(const CommandLine *line, const char *spelling, GError **error)
+{
+	const bool is_long = spelling[1] == '-';
+	const char *letter = memchr(global_letters, spelling[1], GLOBAL_COUNT);
+	Nearest name = { .wanted = spelling + 1 + is_long };
+	const Option *option = find_long_option(line->verb ? line->verb->options : NULL, &name);
+
+	if (!option)
+		option = find_long_option(global_options, &name);
+	if (!option && letter && strlen(spelling) == 2)
+		option = &global_options[letter - global_letters];
+	if (option)
+		return option;
+	if (name.best)
+		fail_with(error, ERROR_USAGE, "unknown option '%s'; did you mean '--%s'?", spelling,
+			  name.best);
+	else
+		fail_with(error, ERROR_USAGE, "unknown option '%s'%s", spelling,
+			  line->verb ? "" : "; a verb's own options come after it");
+	return NULL;
+}
+
+static bool keep_option(CommandLine *line, const Option *option, const char *value, GError **error)
+{
+	const char *earlier = g_hash_table_lookup(line->options, option->name);
+	size_t global = 0;
+
+	while (global < GLOBAL_COUNT && option != &global_options[global])
+		global++;
+	if (global < GLOBAL_COUNT) {
+		earlier = line->globals[global];
+		line->globals[global] = value;
+	} else {
+		g_hash_table_insert(line->options, (void *)option->name, (void *)value);
+	}
+	return !earlier || g_str_equal(earlier, value) ||
+	       fail_with(error, ERROR_USAGE, "--%s is given twice", option->name);
+}
+
+static bool read_option(CommandLine *line, const char *argument, GError **error)
+{
+	const char *equals = strchr(argument, '=');
+	g_autofree char *spelling = g_strndup(argument, strcspn(argument, "="));
+	const Option *option = find_option(line, spelling, error);
+
+	if (!option)
+		return false;
+	if (!option->value && equals)
+		return fail_with(error, ERROR_USAGE, "%s takes no value", spelling);
+	if (!option->value)
+		return keep_option(line, option, "", error);
+	if (equals)
+		return keep_option(line, option, equals + 1, error);
+	/* A forgotten value must not swallow the next option, which could be --dry-run. */
+	if (!*line->rest || g_str_has_prefix(*line->rest, "--"))
+		return fail_with(error, ERROR_USAGE, "%s needs a value: %s %s", spelling, spelling,
+				 option->value);
+	return keep_option(line, option, *line->rest++, error);
+}
+
+static bool read_word(CommandLine *line, char *word, GError **error)
+{
+	const size_t known = line->words->len;
+
+	if (line->verb) {
+		g_ptr_array_add(line->operands, word);
+		return true;
+	}
+	if (!known && g_str_equal(word, "help"))
+		return keep_option(line, &global_options[GLOBAL_HELP], "", error);
+	g_string_append_printf(line->words, "%s%s", known ? " " : "", word);
+	if (catalog_find(line->words->str, &line->verb, error))
+		return true;
+	g_string_truncate(line->words, known);
+	return false;
+}
+
+static bool read_arguments(CommandLine *line, GError **error)
+{
+	bool options_ended = false;
+
+	while (*line->rest) {
+		char *argument = *line->rest++;
+		const bool is_option = !options_ended && argument[0] == '-' && argument[1];
+
+		if (is_option && g_str_equal(argument, "--"))
+			options_ended = true;
+		else if (!(is_option ? read_option(line, argument, error)
+				     : read_word(line, argument, error)))
+			return false;
+	}
+	return true;
+}
+
+static bool run_verb(CommandLine *line, GError **error)
+{
+	const Verb *verb = line->verb;
+	const size_t count = line->operands->len;
+	const char *socket_path = line->globals[GLOBAL_SOCKET];
+
+	if (count < verb->min_operands)
+		return fail_with(error, ERROR_USAGE, "%s needs %s", verb->name, verb->operands);
+	if (count > verb->max_operands)
+		return fail_with(error, ERROR_USAGE, "unexpected operand '%s'",
+				 (const char *)line->operands->pdata[verb->max_operands]);
+	if (!socket_path)
+		socket_path = g_getenv("SYNCRON_SOCKET");
+	g_ptr_array_add(line->operands, NULL);
+
+	const Invocation invocation = {
+		.verb = verb,
+		.operands = (char **)line->operands->pdata,
+		.operand_count = count,
+		.json = line->globals[GLOBAL_JSON] != NULL,
+		.config_path = line->globals[GLOBAL_CONFIG],
+		.socket_path = socket_path && *socket_path ? socket_path : NULL,
+		.options = line->options,
+	};
+
+	return verb->run(&invocation, error);
+}
+
+static bool dispatch(CommandLine *line, GError **error)
+{
+	if (line->globals[GLOBAL_VERSION]) {
+		print_line(STYLE_PLAIN, "syncronctl " PACKAGE_VERSION);
+		return true;
+	}
+	if (line->verb && !line->globals[GLOBAL_HELP])
+		return run_verb(line, error);
+	if (line->globals[GLOBAL_HELP] || !line->globals[GLOBAL_JSON])
+		catalog_print_help(line->words->str, line->verb);
+	return line->globals[GLOBAL_HELP] || fail_with(error, ERROR_USAGE, "a verb is needed");
+}
+
+/* Editors jump to a line that starts with FILE:LINE:, so nothing may stand before that. */
+static void print_error(const char *message)
+{
+	g_auto(GStrv) lines = g_strsplit(message, "\n", -1);
+	const bool located = g_regex_match_simple("^[^:\n]+:[0-9]+:", message, G_REGEX_RAW, 0);
+
+	for (char **line = lines; *line; line++)
+		if (**line)
+			print_note("%s%s", line == lines && !located ? "syncronctl: " : "", *line);
+}
+
+static int report(const CommandLine *line, const GError *error)
+{
+	const ErrorCode code = error->domain == SYNCRON_ERROR ? error->code : ERROR_FAILED;
+	const bool json = line->globals[GLOBAL_JSON] ||
+			  g_strv_contains((const char *const *)line->rest, "--json");
+
+	if (json && !output_begun()) {
+		g_autoptr(json_t) reply = json_pack("{ss so}", "error", failures[code].word,
+						    "message", json_text(error->message));
+
+		print_json(reply);
+	}
+	print_error(error->message);
+	if (code == ERROR_USAGE && !output_begun())
+		print_note("See 'syncronctl %s%s--help'.", line->words->str,
+			   line->words->len ? " " : "");
+	return failures[code].status;
+}
+
+int main(int argc, char **argv)
+{
+	g_autoptr(GError) error = NULL;
+	g_auto(CommandLine) line = {
+		.rest = argv + MIN(argc, 1),
+		.words = g_string_new(NULL),
+		.options = g_hash_table_new(g_str_hash, g_str_equal),
+		.operands = g_ptr_array_new(),
+	};
+	const bool done =
+		read_arguments(&line, &error) && dispatch(&line, &error) && output_flush(&error);
+
+	progress_clear();
+	if (done)
+		return EXIT_SUCCESS;
+	return error ? report(&line, error) : EXIT_FAILURE;
+}

@@ -1,0 +1,80 @@
+#include "ctl/output.h"
+
+#include "base/text.h"
+
+enum {
+	COLUMN_GAP = 2,
+};
+
+typedef struct {
+	Style style;
+	char *text;
+} Cell;
+
+struct Table {
+	size_t columns;
+	bool headed;
+	GArray *cells; /* row by row, the headings first */
+};
+
+Table *table_new(const char *heading, ...)
+{
+	Table *table = g_new0(Table, 1);
+	va_list headings;
+
+	table->cells = g_array_new(false, false, sizeof(Cell));
+	va_start(headings, heading);
+	do {
+		table_text(table, STYLE_STRONG, heading);
+		table->headed |= *heading != '\0';
+		table->columns++;
+	} while ((heading = va_arg(headings, const char *)));
+	va_end(headings);
+	return table;
+}
+
+void table_text(Table *table, Style style, const char *text)
+{
+	const Cell cell = { text ? style : STYLE_FAINT,
+			    text_printable(text ? text : "-", SIZE_MAX) };
+
+	g_array_append_val(table->cells, cell);
+}
+
+void table_printf(Table *table, Style style, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	table_text(table, style, text);
+}
+
+void table_print(const Table *table)
+{
+	const Cell *cells = &g_array_index(table->cells, Cell, 0);
+	const size_t count = table->cells->len, columns = table->columns;
+	g_autofree size_t *widths = g_new0(size_t, columns);
+	size_t start = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const size_t width = display_width(cells[i].text);
+
+		widths[i % columns] = MAX(widths[i % columns], width);
+	}
+	for (size_t i = table->headed ? 0 : columns; i < count; i++) {
+		const bool last = (i + 1) % columns == 0 || i + 1 == count;
+
+		print_cell(cells[i].style, start, last, cells[i].text);
+		start = last ? 0 : start + widths[i % columns] + COLUMN_GAP;
+	}
+}
+
+void table_free(Table *table)
+{
+	for (size_t i = 0; i < table->cells->len; i++)
+		g_free(g_array_index(table->cells, Cell, i).text);
+	g_array_unref(table->cells);
+	g_free(table);
+}
