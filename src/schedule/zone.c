@@ -1,0 +1,123 @@
+#include "schedule/zone.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define DEFAULT_ZONE_FOLDER "/usr/share/zoneinfo"
+
+/* The database's index has a line "Z NAME ..." for each zone, and "L TARGET NAME" for an alias. */
+static GHashTable *read_names(GError **error)
+{
+	const char *folder = g_getenv("TZDIR");
+	g_autofree char *path =
+		g_build_filename(folder ? folder : DEFAULT_ZONE_FOLDER, "tzdata.zi", NULL);
+	g_autofree char *index = NULL;
+	char *rest;
+
+	if (!g_file_get_contents(path, &index, NULL, NULL)) {
+		fail(error, "cannot read the list of time zones, %s; install tzdata", path);
+		return NULL;
+	}
+
+	GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (char *line = strtok_r(index, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+		char name[64];
+
+		if ((*line == 'Z' && sscanf(line, "Z %63s", name) == 1) ||
+		    (*line == 'L' && sscanf(line, "L %*s %63s", name) == 1))
+			g_hash_table_insert(names, g_ascii_strdown(name, -1), g_strdup(name));
+	}
+	return names;
+}
+
+static char *name_hint(GHashTable *names, const char *wanted)
+{
+	Nearest nearest = { .wanted = wanted };
+	GHashTableIter each;
+	void *name;
+
+	g_hash_table_iter_init(&each, names);
+	while (g_hash_table_iter_next(&each, NULL, &name)) {
+		const char *city = strrchr(name, '/');
+
+		if (city && g_ascii_strcasecmp(city + 1, wanted) == 0)
+			return nearest_hint(&(Nearest){ .best = name });
+		if (city)
+			nearest_offer(&nearest, name);
+	}
+	return nearest.best ? nearest_hint(&nearest) : g_strdup("; use a name like Europe/Berlin");
+}
+
+/* GLib alone would also take file paths, and POSIX strings in which UTC+2 lies west of UTC. */
+GTimeZone *zone_find(const char *name, GError **error)
+{
+	static GHashTable *names; /* by their lower case */
+	g_autofree char *lower = g_ascii_strdown(name, -1);
+
+	if (g_str_equal(lower, "utc"))
+		return g_time_zone_new_utc();
+	if (!names)
+		names = read_names(error);
+	if (!names)
+		return NULL;
+
+	const char *exact = g_hash_table_lookup(names, lower);
+
+	if (!exact) {
+		g_autofree char *hint = name_hint(names, name);
+
+		fail(error, "unknown time zone '%s'%s", name, hint);
+		return NULL;
+	}
+
+	GTimeZone *zone = g_time_zone_new_identifier(exact);
+
+	if (!zone)
+		fail(error, "the time zone '%s' is not installed on this system", exact);
+	return zone;
+}
+
+static int period_index(GTimeZone *zone, WallTime time)
+{
+	return g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, time / SECOND);
+}
+
+ZonePeriod zone_period(GTimeZone *zone, WallTime time)
+{
+	const int index = period_index(zone, time);
+
+	return (ZonePeriod){ zone, index, g_time_zone_get_offset(zone, index) * SECOND };
+}
+
+/* GLib does not tell where a period ends, so bisect. */
+WallTime zone_period_end(const ZonePeriod *period, WallTime from, WallTime until)
+{
+	int64_t inside = from / SECOND, outside = until / SECOND;
+
+	if (period_index(period->zone, until) == period->index)
+		return TIME_NEVER;
+	while (outside - inside > 1) {
+		const int64_t middle = inside + (outside - inside) / 2;
+
+		if (period_index(period->zone, middle * SECOND) == period->index)
+			inside = middle;
+		else
+			outside = middle;
+	}
+	return outside * SECOND;
+}
+
+bool zone_period_repeats(const ZonePeriod *period, WallTime time)
+{
+	if (period->index == 0)
+		return false;
+
+	const Millis put_back =
+		g_time_zone_get_offset(period->zone, period->index - 1) * SECOND - period->offset;
+
+	return put_back > 0 && period_index(period->zone, time - put_back) < period->index;
+}

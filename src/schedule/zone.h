@@ -1,0 +1,24 @@
+/* Time zones, and the changes of their clocks. */
+#pragma once
+
+#include "base/time.h"
+
+#include <glib.h>
+
+/* UTC or a name of the system's zone database, in any letter case. The caller owns the result. */
+GTimeZone *zone_find(const char *name, GError **error);
+
+/* A stretch of time in which a zone's clock is not changed. */
+typedef struct {
+	GTimeZone *zone;
+	int index;
+	Millis offset; /* what its clock is ahead of UTC */
+} ZonePeriod;
+
+ZonePeriod zone_period(GTimeZone *zone, WallTime time);
+
+/* The first instant past the period that holds `from`; TIME_NEVER if that is later than `until`. */
+WallTime zone_period_end(const ZonePeriod *period, WallTime from, WallTime until);
+
+/* Whether the clock, having been put back, shows `time` of this period for the second time. */
+bool zone_period_repeats(const ZonePeriod *period, WallTime time);
