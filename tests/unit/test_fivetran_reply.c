@@ -1,0 +1,300 @@
+#include "provider/fivetran/reply.h"
+
+#include <string.h>
+
+#define IDLE "'status':{'sync_state':'scheduled'}"
+#define MANUAL "'schedule_type':'manual'"
+
+static const Selection everything = { .named = true };
+
+/* Single quotes stand for double ones. */
+static GString *body_of(const char *text)
+{
+	GString *body = g_string_new(text);
+
+	g_strdelimit(body->str, "'", '"');
+	return body;
+}
+
+static const Observation *item(const Findings *findings, size_t index)
+{
+	g_assert_cmpuint(index, <, findings->items->len);
+	return &g_array_index(findings->items, Observation, index);
+}
+
+static Findings *connection_with(const char *members)
+{
+	g_autofree char *text = g_strdup_printf("{'data':{'id':'otter',%s}}", members);
+	g_autoptr(GString) body = body_of(text);
+	Findings *findings = findings_new();
+
+	g_assert_true(reply_parse_connection(body, &everything, findings));
+	return findings;
+}
+
+static GString *sample(const char *name)
+{
+	g_autofree char *path = g_test_build_filename(G_TEST_DIST, "..", "shared", "api",
+						      "fivetran-samples", name, NULL);
+	g_autofree char *text = NULL;
+
+	return g_file_get_contents(path, &text, NULL, NULL) ? g_string_new(text) : NULL;
+}
+
+static void test_real_replies(void)
+{
+	g_autoptr(GString) patched = sample("patch-connector-200.json");
+	g_autoptr(GString) created = sample("create-connector-failed-test.json");
+	g_autoptr(GString) deleted = sample("delete-connector-200.json");
+	g_autoptr(GString) route = sample("error-404-route.json");
+	g_autoptr(GString) throttled = sample("error-429.json");
+	g_autoptr(Findings) old = findings_new(), new = findings_new(), none = findings_new();
+
+	if (!patched) {
+		g_test_skip("../shared is absent");
+		return;
+	}
+	g_assert_true(reply_parse_connection(patched, &everything, old));
+	g_assert_cmpstr(item(old, 0)->names[0], ==,
+			"recliner_warned/testing_for_athena.crt_athena_table");
+	g_assert_cmpint(item(old, 0)->marks.succeeded, ==, INT64_C(1689756464042000000));
+	g_assert_cmpint(item(old, 0)->marks.failed, ==, 0);
+	g_assert_cmpint(item(old, 0)->obstacle, ==, REASON_NOT_MANUAL);
+	g_assert_null(item(old, 0)->detail);
+
+	g_assert_true(reply_parse_connection(created, &everything, new));
+	g_assert_cmpint(item(new, 0)->obstacle, ==, REASON_PAUSED);
+	g_assert_true(item(new, 0)->full_load);
+
+	g_assert_false(reply_parse_connection(deleted, &everything, none));
+	g_assert_cmpint(reply_parse_start(deleted).verdict, ==, START_ACCEPTED);
+	g_assert_cmpint(reply_refusal(404, route), ==, REASON_NONE);
+	g_assert_true(reply_is_fivetrans(throttled));
+}
+
+static void test_states_and_obstacles(void)
+{
+	static const struct {
+		const char *members;
+		Activity activity;
+		Reason obstacle;
+	} cases[] = {
+		{ MANUAL "," IDLE, ACTIVITY_IDLE, REASON_NONE },
+		{ MANUAL ", 'status' : { 'sync_state' : 'syncing' } ", ACTIVITY_BUSY, REASON_NONE },
+		{ MANUAL ",'status':{'sync_state':'rescheduled'}", ACTIVITY_DEFERRED, REASON_NONE },
+		{ MANUAL ",'status':{'sync_state':'dozing'}", ACTIVITY_IDLE, REASON_NONE },
+		{ MANUAL ",'status':{'sync_state':'paused'}", ACTIVITY_IDLE, REASON_PAUSED },
+		{ "'paused':true,'status':{'sync_state':'syncing'}", ACTIVITY_BUSY, REASON_PAUSED },
+		{ MANUAL ",'status':{'sync_state':'scheduled','setup_state':'broken'}",
+		  ACTIVITY_IDLE, REASON_NONE },
+		{ "'status':{'sync_state':'scheduled','setup_state':'incomplete'}", ACTIVITY_IDLE,
+		  REASON_INCOMPLETE },
+		{ "'schedule_type':'auto','schedule':null," IDLE, ACTIVITY_IDLE,
+		  REASON_NOT_MANUAL },
+		{ "'schedule':{'schedule_type':'MANUAL'}," IDLE, ACTIVITY_IDLE, REASON_NONE },
+		{ MANUAL "," IDLE ",'config':{'paused':true,'status':{'sync_state':'syncing'}}",
+		  ACTIVITY_IDLE, REASON_NONE },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(Findings) findings = connection_with(cases[i].members);
+		const Observation *seen = item(findings, 0);
+
+		g_assert_cmpint(seen->activity, ==, cases[i].activity);
+		g_assert_cmpint(seen->obstacle, ==, cases[i].obstacle);
+		g_assert_true(seen->obstacle ? !!strstr(seen->remedy, "otter") : !seen->remedy);
+	}
+}
+
+static void test_stamps_are_times(void)
+{
+	g_autoptr(Findings) findings =
+		connection_with("'succeeded_at':'1970-01-01T00:00:02.000000001Z',"
+				"'failed_at':'1970-01-01T00:00:02Z','status':{'sync_state':"
+				"'rescheduled','rescheduled_for':'1970-01-01T00:01:00.500000Z'}");
+
+	g_assert_cmpint(item(findings, 0)->marks.succeeded, ==, 2000000001);
+	g_assert_cmpint(item(findings, 0)->marks.failed, ==, 2000000000);
+	g_assert_cmpint(item(findings, 0)->deferred_until, ==, 60500);
+}
+
+static void test_tasks_become_the_detail(void)
+{
+	g_autoptr(Findings) findings = connection_with(
+		"'status':{'sync_state':'scheduled','tasks':[{'message':'Caf\\u00e9 is down',"
+		"'details':'port 5432'},{'code':'reconnect'},7,{'code':'x'},{'code':'y'}]}");
+
+	g_assert_cmpstr(item(findings, 0)->detail, ==,
+			"Café is down: port 5432; reconnect (and 2 more)");
+}
+
+static const char list[] =
+	"{'code':'Success','data':{'items':["
+	"{'config':{'a':'}]\\\\','b':['\\'{',[[{}]],-1.5e+3]},'id':'one','group_id':'g'," IDLE "},"
+	"{'id':'two','group_id':'g','schema':'sh\\u006fp'," IDLE "},"
+	"{'id':'three','group_id':'g','schema':'crm'," IDLE "},"
+	"{'id':'stateless'},null],'next_cursor':'a\\/b=='}}";
+
+static bool is_listed(const char *key, void *keys)
+{
+	return g_strv_contains(keys, key);
+}
+
+static void test_list_gives_only_what_is_wanted(void)
+{
+	const char *keys[] = { "one", "prod/shop", "stateless", NULL };
+	g_autoptr(GHashTable) groups =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_autoptr(GString) named = body_of("{'data':{'items':[{'id':'g','name':'prod'},{}],"
+					   "'next_cursor':''}}");
+	g_autoptr(GString) body = body_of(list);
+	g_autoptr(Findings) findings = findings_new();
+
+	g_assert_true(reply_parse_groups(named, groups, findings));
+	g_assert_null(findings->cursor);
+	g_assert_true(reply_parse_connections(body, &(Selection){ true, groups, is_listed, keys },
+					      findings));
+	g_assert_cmpuint(findings->listed, ==, 5);
+	g_assert_cmpuint(findings->items->len, ==, 2);
+	g_assert_cmpstr(item(findings, 0)->id, ==, "one");
+	g_assert_cmpstr(item(findings, 1)->names[0], ==, "g/shop");
+	g_assert_cmpstr(item(findings, 1)->names[1], ==, "prod/shop");
+	g_assert_cmpstr(findings->cursor, ==, "a/b==");
+}
+
+/* Each prefix is a block of its own, so that the sanitizer sees any read beyond it. */
+static void test_cut_list_is_refused(void)
+{
+	g_autoptr(GString) whole = body_of(list);
+
+	for (size_t size = 1; size < whole->len; size++) {
+		g_autofree char *prefix = g_memdup2(whole->str, size);
+		g_autoptr(Findings) findings = findings_new();
+
+		g_assert_false(
+			reply_parse_connections(&(GString){ prefix, size }, &everything, findings));
+	}
+}
+
+static void test_nonsense_is_refused(void)
+{
+	static const char *const bodies[] = {
+		"",
+		"<html>Bad gateway</html>",
+		"{'code':'Success'}",
+		"[]",
+		"{'data':null}",
+		"{'data':{}}",
+		"{'data':7}",
+		"{'data':{'items':{}}}",
+		"{'data':{'items':[]}} {}",
+		"{'data':{'id':'otter','status':null}}",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(bodies); i++) {
+		g_autoptr(GString) body = body_of(bodies[i]);
+		g_autoptr(Findings) findings = findings_new();
+
+		g_assert_false(reply_parse_connection(body, &everything, findings));
+		g_assert_false(reply_parse_connections(body, &everything, findings));
+	}
+}
+
+static void test_deep_config_is_passed_over(void)
+{
+	g_autofree char *opening = g_strnfill(200000, '['), *closing = g_strnfill(200000, ']');
+	g_autofree char *members = g_strconcat("'config':", opening, closing, "," IDLE, NULL);
+	g_autoptr(Findings) findings = connection_with(members);
+
+	g_assert_cmpstr(item(findings, 0)->id, ==, "otter");
+}
+
+static void test_history_names_our_failure(void)
+{
+	g_autoptr(GString) body =
+		body_of("{'data':{'items':["
+			"{'sync_id':'running','end':null},"
+			"{'sync_id':'later','end':'1970-01-01T00:09:00Z','status':'FAILURE'},"
+			"{'sync_id':'ours','end':'1970-01-01T00:05:00Z','status':'FAILURE','reason'"
+			":'Gone'},"
+			"{'sync_id':'put off','end':'1970-01-01T00:04:00Z','status':'RESCHEDULED'},"
+			"{'sync_id':'earlier','end':'1970-01-01T00:01:00Z','status':'FAILURE'}]}}");
+	g_autoptr(Findings) findings = findings_new(), none = findings_new();
+
+	g_assert_true(reply_parse_history(body, "otter", 2 * MINUTE, findings));
+	g_assert_cmpstr(item(findings, 0)->external_id, ==, "ours");
+	g_assert_cmpstr(item(findings, 0)->detail, ==, "Gone");
+	g_assert_true(reply_parse_history(body, "otter", 10 * MINUTE, none));
+	g_assert_cmpuint(none->items->len, ==, 0);
+}
+
+static void test_refusals(void)
+{
+	static const struct {
+		int status;
+		Reason reason;
+		const char *body;
+	} cases[] = {
+		{ 404, REASON_NOT_FOUND, "{'code':'NotFound_Connection'}" },
+		{ 404, REASON_NOT_FOUND, "{'code':'NotFound_Integration'}" },
+		{ 404, REASON_NONE, "{'code':'NotFound'}" },
+		{ 404, REASON_NONE, "{'code':404}" },
+		{ 404, REASON_NONE, "<h1>NotFound_Connection</h1>" },
+		{ 403, REASON_FORBIDDEN, "{'code':'Forbidden'}" },
+		{ 403, REASON_NONE, "<h1>Blocked</h1>" },
+		{ 400, REASON_REJECTED, "{'code':'InvalidInput'}" },
+		{ 500, REASON_NONE, "{'code':'NotFound_Connection'}" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(GString) body = body_of(cases[i].body);
+
+		g_assert_cmpint(reply_refusal(cases[i].status, body), ==, cases[i].reason);
+	}
+}
+
+static void test_start_results(void)
+{
+	static const struct {
+		const char *body;
+		StartVerdict verdict;
+		Reason reason;
+	} cases[] = {
+		{ "", START_ACCEPTED },
+		{ "{'code':'Success'}", START_ACCEPTED },
+		{ "{'data':{'result':'STARTED'}}", START_ACCEPTED },
+		{ "{'data':{'result':'SOMETHING_NEW'}}", START_ACCEPTED },
+		{ "{'data':{'result':'ALREADY_RUNNING'}}", START_BUSY },
+		{ "{'data':{'result':'PAUSED'}}", START_REFUSED, REASON_PAUSED },
+		{ "{'data':{'result':'INCOMPLETE'}}", START_REFUSED, REASON_INCOMPLETE },
+		{ "{'data':{'result':'NOT_STARTED'}}", START_REFUSED, REASON_REJECTED },
+		{ "{'code':'Succ", START_DOUBTFUL },
+		{ "<html>Please sign in</html>", START_DOUBTFUL },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(GString) body = body_of(cases[i].body);
+		const StartResult result = reply_parse_start(body);
+
+		g_assert_cmpint(result.verdict, ==, cases[i].verdict);
+		g_assert_cmpint(result.reason, ==, cases[i].reason);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	g_test_add_func("/reply/real-replies", test_real_replies);
+	g_test_add_func("/reply/states-and-obstacles", test_states_and_obstacles);
+	g_test_add_func("/reply/stamps-are-times", test_stamps_are_times);
+	g_test_add_func("/reply/tasks-become-the-detail", test_tasks_become_the_detail);
+	g_test_add_func("/reply/list-gives-only-what-is-wanted",
+			test_list_gives_only_what_is_wanted);
+	g_test_add_func("/reply/cut-list-is-refused", test_cut_list_is_refused);
+	g_test_add_func("/reply/nonsense-is-refused", test_nonsense_is_refused);
+	g_test_add_func("/reply/deep-config-is-passed-over", test_deep_config_is_passed_over);
+	g_test_add_func("/reply/history-names-our-failure", test_history_names_our_failure);
+	g_test_add_func("/reply/refusals", test_refusals);
+	g_test_add_func("/reply/start-results", test_start_results);
+	return g_test_run();
+}
