@@ -1,0 +1,51 @@
+"""Fixtures for the end-to-end tests.
+
+    def test_a_requested_job_syncs(fivetran, syncrond):
+        orders = fivetran.add("orders")
+        daemon = syncrond('''
+            [job orders]
+            connector = orders
+        ''')
+        daemon.ctl("run", "orders", "--wait")
+        assert [sync.outcome for sync in orders.syncs] == ["succeeded"]
+"""
+
+import contextlib
+
+import pytest
+
+from harness import Daemon, shared_file
+from sim.fivetran import Fivetran
+
+
+@pytest.fixture
+def serve():
+    """Closes any simulator after the test and its daemons: `dbt = serve(Dbt())`."""
+    with contextlib.ExitStack() as servers:
+        yield servers.enter_context
+
+
+@pytest.fixture
+def fivetran(serve):
+    """An account with one group and no connectors."""
+    return serve(Fivetran())
+
+
+@pytest.fixture
+def syncrond(fivetran):
+    """Makes a Daemon, and starts it unless told not to. The test fails if it ends badly."""
+    with contextlib.ExitStack() as daemons:
+        def make(text="", start=True, fivetran=fivetran, **options):
+            daemon = daemons.enter_context(Daemon(text, fivetran, **options))
+            daemons.callback(lambda: print(daemon.log[-20000:]))  # Shown only after a failure.
+            return daemon.start() if start else daemon
+
+        yield make
+
+
+@pytest.fixture(scope="session")
+def openapi():
+    """Skips the test where the definition is absent."""
+    from harness.openapi import OpenApi
+
+    return OpenApi(shared_file("api/fivetran-openapi.json"))
