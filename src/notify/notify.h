@@ -30,6 +30,9 @@ void notifier_stepped(Notifier *notifier, const char *storage_failure);
 /* `results` is an array of {"name", "ok", "message"}, borrowed. */
 typedef void (*NotifyTested)(json_t *results, void *data);
 
-/* Sends a test alert to the named section, or with NULL to all. `tested` is called later. */
+/*
+ * Sends a test alert to the named section, or with NULL to all. `tested` is called later, and then
+ * `release`; on an error, neither is.
+ */
 bool notifier_test(Notifier *notifier, const char *name, NotifyTested tested, void *data,
 		   GDestroyNotify release, GError **error);

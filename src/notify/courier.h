@@ -1,0 +1,26 @@
+/* Makes one attempt to hand a payload to a URL or to a command. */
+#pragma once
+
+#include "config/config.h"
+#include "http/transport.h"
+
+struct event_base;
+
+typedef struct Courier Courier;
+
+typedef struct {
+	const char *failure; /* NULL if it was taken; never holds the URL */
+	bool refused;        /* the receiver works, and will not have this payload */
+	Millis retry_after;  /* -1 unless the receiver names a time */
+} Receipt;
+
+typedef void (*CourierDone)(const Receipt *receipt, void *data);
+
+Courier *courier_new(struct event_base *events, Transport *transport);
+
+/* Free the transport first. */
+void courier_free(Courier *courier);
+
+/* `done` and `release` are called as by Transport.send. Without a payload, a URL gets a GET. */
+void courier_send(Courier *courier, const NotifyConfig *to, const char *payload, CourierDone done,
+		  void *data, GDestroyNotify release);

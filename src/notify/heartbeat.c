@@ -1,0 +1,72 @@
+#include "notify/heartbeat.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#include <event2/event.h>
+
+struct Heartbeat {
+	Courier *courier;
+	const Engine *engine;
+	struct event *timer;
+	char *url;
+	Millis interval;
+	bool pinging;
+	bool failing;
+};
+
+static void on_receipt(const Receipt *receipt, void *data)
+{
+	Heartbeat *heartbeat = data;
+
+	if (receipt->failure && !heartbeat->failing)
+		log_line(LOG_WARNING, "cannot ping heartbeat_url: %s", receipt->failure);
+	else if (!receipt->failure && heartbeat->failing)
+		log_line(LOG_NOTICE, "heartbeat_url answers again");
+	heartbeat->failing = receipt->failure != NULL;
+	heartbeat->pinging = false;
+}
+
+static void on_timer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
+{
+	Heartbeat *heartbeat = data;
+	const struct timeval interval = clock_timeval(heartbeat->interval);
+
+	evtimer_add(heartbeat->timer, &interval);
+	if (heartbeat->pinging || !engine_summary(heartbeat->engine).scheduling)
+		return;
+	heartbeat->pinging = true;
+	courier_send(heartbeat->courier, &(NotifyConfig){ .url.value = heartbeat->url }, NULL,
+		     on_receipt, heartbeat, NULL);
+}
+
+Heartbeat *heartbeat_new(struct event_base *events, Courier *courier, const Engine *engine)
+{
+	Heartbeat *heartbeat = g_new0(Heartbeat, 1);
+
+	heartbeat->courier = courier;
+	heartbeat->engine = engine;
+	heartbeat->timer = evtimer_new(events, on_timer, heartbeat);
+	return heartbeat;
+}
+
+void heartbeat_free(Heartbeat *heartbeat)
+{
+	event_free(heartbeat->timer);
+	g_free(heartbeat->url);
+	g_free(heartbeat);
+}
+
+void heartbeat_configure(Heartbeat *heartbeat, const Config *config)
+{
+	if (g_strcmp0(heartbeat->url, config->heartbeat_url) == 0 &&
+	    heartbeat->interval == config->heartbeat_interval)
+		return;
+	text_set(&heartbeat->url, config->heartbeat_url);
+	heartbeat->interval = config->heartbeat_interval;
+	if (heartbeat->url)
+		evtimer_add(heartbeat->timer, &(struct timeval){ 0 });
+	else
+		evtimer_del(heartbeat->timer);
+}

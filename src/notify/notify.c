@@ -1,0 +1,220 @@
+#include "notify/notify.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "notify/alert.h"
+#include "notify/channel.h"
+#include "notify/heartbeat.h"
+
+struct Notifier {
+	struct event_base *events;
+	Store *store;
+	Courier *courier;
+	Heartbeat *heartbeat;
+	Config *config;
+	GPtrArray *channels; /* one for each of the configuration's notifiers, in their order */
+	bool storage_failing;
+};
+
+Notifier *notifier_new(struct event_base *events, Transport *transport, Store *store,
+		       const Engine *engine)
+{
+	Notifier *notifier = g_new0(Notifier, 1);
+
+	notifier->events = events;
+	notifier->store = store;
+	notifier->courier = courier_new(events, transport);
+	notifier->heartbeat = heartbeat_new(events, notifier->courier, engine);
+	notifier->channels = g_ptr_array_new();
+	return notifier;
+}
+
+static void drop_configuration(Notifier *notifier)
+{
+	for (size_t i = 0; i < notifier->channels->len; i++)
+		g_clear_pointer((Channel **)&notifier->channels->pdata[i], channel_close);
+	g_clear_pointer(&notifier->channels, g_ptr_array_unref);
+	g_clear_pointer(&notifier->config, config_unref);
+}
+
+void notifier_free(Notifier *notifier)
+{
+	drop_configuration(notifier);
+	heartbeat_free(notifier->heartbeat);
+	courier_free(notifier->courier);
+	g_free(notifier);
+}
+
+static const NotifyConfig *section_at(const Config *config, size_t index)
+{
+	return config->notifiers->pdata[index];
+}
+
+/* A section that outlives a reload keeps its channel, so that nothing under way is sent twice. */
+static Channel *take_channel(Notifier *notifier, const char *name)
+{
+	for (size_t i = 0; i < notifier->channels->len; i++)
+		if (g_str_equal(section_at(notifier->config, i)->name, name))
+			return g_steal_pointer(&notifier->channels->pdata[i]);
+	return channel_new(notifier->events, notifier->courier, notifier->store);
+}
+
+void notifier_configure(Notifier *notifier, Config *config)
+{
+	g_autofree const char **names = g_new0(const char *, config->notifiers->len + 1);
+	g_autoptr(GError) error = NULL;
+	GPtrArray *channels = g_ptr_array_new();
+
+	for (size_t i = 0; i < config->notifiers->len; i++) {
+		names[i] = section_at(config, i)->name;
+		g_ptr_array_add(channels, take_channel(notifier, names[i]));
+		channel_configure(channels->pdata[i], section_at(config, i));
+	}
+	config_ref(config);
+	drop_configuration(notifier);
+	notifier->config = config;
+	notifier->channels = channels;
+	if (!store_outbox_keep_only(notifier->store, names, &error))
+		log_line(LOG_WARNING, "cannot drop the alerts of removed [notify] sections: %s",
+			 error->message);
+	heartbeat_configure(notifier->heartbeat, config);
+}
+
+bool notifier_queue(Notifier *notifier, const Alert *alert, GError **error)
+{
+	g_autofree char *payload = NULL;
+
+	for (size_t i = 0; i < notifier->channels->len; i++) {
+		if (!channel_wants(notifier->channels->pdata[i], alert))
+			continue;
+		if (!payload)
+			payload = alert_payload(alert);
+		if (!channel_queue(notifier->channels->pdata[i], payload, error))
+			return false;
+	}
+	return true;
+}
+
+static void announce_storage(Notifier *notifier, const char *failure)
+{
+	g_autofree char *text =
+		failure ? g_strdup_printf("Syncron cannot record runs, so it starts none: %s. "
+					  "Make room in %s, or make it writable.",
+					  failure, notifier->config->state_dir)
+			: g_strdup("Syncron can record runs again, and has resumed.");
+	const Alert alert = {
+		.event = failure ? ALERT_DEGRADED : ALERT_RECOVERED,
+		.recovered_from = ALERT_DEGRADED,
+		.at = clock_now().wall,
+		.text = text,
+	};
+	g_autofree char *payload = alert_payload(&alert);
+
+	for (size_t i = 0; i < notifier->channels->len; i++)
+		if (channel_wants(notifier->channels->pdata[i], &alert))
+			channel_queue_in_memory(notifier->channels->pdata[i], payload);
+}
+
+void notifier_stepped(Notifier *notifier, const char *storage_failure)
+{
+	if (notifier->storage_failing != (storage_failure != NULL))
+		announce_storage(notifier, storage_failure);
+	notifier->storage_failing = storage_failure != NULL;
+	for (size_t i = 0; !storage_failure && i < notifier->channels->len; i++)
+		channel_flush(notifier->channels->pdata[i]);
+}
+
+/* `notify test` */
+
+/* Counted: each attempt holds a reference. */
+typedef struct {
+	json_t *results;
+	size_t answered;
+	NotifyTested tested;
+	void *data;
+	GDestroyNotify release;
+} Test;
+
+typedef struct {
+	Test *test;
+	json_t *result;
+} Attempt;
+
+static void test_clear(void *data)
+{
+	Test *test = data;
+
+	if (test->release)
+		test->release(test->data);
+	json_decref(test->results);
+}
+
+static void attempt_free(void *data)
+{
+	Attempt *attempt = data;
+
+	g_rc_box_release_full(attempt->test, test_clear);
+	g_free(attempt);
+}
+
+static void on_test_receipt(const Receipt *receipt, void *data)
+{
+	const Attempt *attempt = data;
+	Test *test = attempt->test;
+
+	json_object_set_new(attempt->result, "ok", json_boolean(!receipt->failure));
+	json_object_set_new(attempt->result, "message",
+			    json_text(receipt->failure ? receipt->failure : "delivered"));
+	if (++test->answered == json_array_size(test->results))
+		test->tested(test->results, test->data);
+}
+
+static bool check_section_exists(const Config *config, const char *name, GError **error)
+{
+	Nearest nearest = { .wanted = name };
+
+	if (config->notifiers->len == 0)
+		return fail_with(error, ERROR_NOT_FOUND, "%s has no [notify] section",
+				 config->path);
+	for (size_t i = 0; i < config->notifiers->len; i++) {
+		if (!name || g_str_equal(section_at(config, i)->name, name))
+			return true;
+		nearest_offer(&nearest, section_at(config, i)->name);
+	}
+
+	g_autofree char *hint = nearest_hint(&nearest);
+
+	return fail_with(error, ERROR_NOT_FOUND, "there is no [notify %s] section%s", name, hint);
+}
+
+bool notifier_test(Notifier *notifier, const char *name, NotifyTested tested, void *data,
+		   GDestroyNotify release, GError **error)
+{
+	if (!check_section_exists(notifier->config, name, error))
+		return false;
+
+	g_autofree char *payload = alert_test_payload(clock_now().wall);
+	Test *test = g_rc_box_new(Test);
+
+	*test = (Test){
+		.results = json_array(), .tested = tested, .data = data, .release = release
+	};
+	for (size_t i = 0; i < notifier->config->notifiers->len; i++) {
+		const NotifyConfig *section = section_at(notifier->config, i);
+
+		if (name && !g_str_equal(section->name, name))
+			continue;
+
+		Attempt *attempt = g_new(Attempt, 1);
+
+		attempt->test = g_rc_box_acquire(test);
+		attempt->result = json_pack("{so}", "name", json_text(section->name));
+		json_array_append_new(test->results, attempt->result);
+		courier_send(notifier->courier, section, payload, on_test_receipt, attempt,
+			     attempt_free);
+	}
+	g_rc_box_release_full(test, test_clear);
+	return true;
+}

@@ -1,0 +1,24 @@
+/* What a child printed, in bounded memory: its beginning and its end. */
+#pragma once
+
+#include <glib.h>
+
+enum {
+	CAPTURE_HEAD_BYTES = 32 * 1024,
+	CAPTURE_TAIL_BYTES = 96 * 1024,
+};
+
+typedef struct Capture Capture;
+
+/* The secrets, which are copied, are struck out of all that it gives back. May be NULL. */
+Capture *capture_new(const char *const *secrets);
+void capture_free(Capture *capture);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Capture, capture_free)
+
+void capture_append(Capture *capture, const char *bytes, size_t size);
+
+/* Valid UTF-8, with a line that says how much was left out, if anything was. */
+GString *capture_text(const Capture *capture);
+
+/* The last line that is not blank, without colours and fit for a sentence; or NULL. */
+char *capture_last_line(const Capture *capture);

@@ -1,0 +1,23 @@
+/* A child's environment, as a table from names to values. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* The few of the daemon's own variables that a child may see. */
+GHashTable *environment_new(void);
+
+void environment_set(GHashTable *environment, const char *name, const char *value);
+
+/* Adds the NAME=value lines of a file. An error names the line, and never quotes a value. */
+bool environment_load(GHashTable *environment, const char *path, GError **error);
+
+/* The same for text that stands in for the file at `path`. */
+bool environment_parse(GHashTable *environment, const char *text, size_t size, const char *path,
+		       GError **error);
+
+/* As execve() takes it. */
+GStrv environment_list(GHashTable *environment);
+
+/* The values of the variables that are named like secrets, longest first. */
+GStrv environment_secrets(GHashTable *environment);
