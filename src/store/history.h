@@ -1,0 +1,75 @@
+/* Questions about the past. Each costs what its answer holds, however long the history is. */
+#pragma once
+
+#include "store/store.h"
+
+typedef struct {
+	const char *job; /* NULL for all */
+	unsigned states; /* bits of RunState; 0 for all */
+	WallTime since;  /* TIME_NONE for no bound */
+	WallTime until;  /* excluded; TIME_NEVER for no bound */
+	int64_t before;  /* only lower ids; INT64_MAX for no bound */
+	int64_t limit;
+} HistoryFilter;
+
+#define HISTORY_OF(name, count) \
+	((HistoryFilter){       \
+		.job = (name), .until = TIME_NEVER, .before = INT64_MAX, .limit = (count) })
+
+/* The record is borrowed for the call, which must not use the store. */
+typedef void (*RunVisitor)(const RunRecord *run, void *data);
+
+/* Newest first. The filter's times are those at which the runs were due. */
+bool history_runs(Store *store, const HistoryFilter *filter, RunVisitor visit, void *data,
+		  GError **error);
+
+/* Fails with ERROR_NOT_FOUND. */
+bool history_run(Store *store, RunId id, RunVisitor visit, void *data, GError **error);
+
+/* Sets `*id` to the job's latest run that started, or to 0. */
+bool history_last_started(Store *store, const char *job, RunId *id, GError **error);
+
+/* Sets `*output` to NULL where none was kept. */
+bool history_output(Store *store, RunId run, GBytes **output, GError **error);
+
+typedef struct {
+	int64_t cursor; /* rises with each change to any of its runs */
+	bool ended;
+	bool succeeded;
+} RequestProgress;
+
+/* Fails with ERROR_NOT_FOUND. */
+bool history_request(Store *store, RequestId request, RequestProgress *progress, GError **error);
+
+/* The request's runs that have changed since the cursor was `after`, in that order. */
+bool history_request_runs(Store *store, RequestId request, int64_t after, RunVisitor visit,
+			  void *data, GError **error);
+
+/* Something that a user asked of the daemon. */
+typedef struct {
+	int64_t id; /* given by the store */
+	WallTime at;
+	const char *by;
+	const char *verb;
+	const char *const *jobs; /* ended by NULL */
+	const char *detail;      /* may be NULL */
+} UserAction;
+
+typedef void (*UserActionVisitor)(const UserAction *action, void *data);
+
+/* A transaction of its own. */
+bool history_add_action(Store *store, const UserAction *action, GError **error);
+
+/* Newest first. */
+bool history_actions(Store *store, const HistoryFilter *filter, UserActionVisitor visit, void *data,
+		     GError **error);
+
+/* One pass over what is older than `cutoff`. Begin with only that set. */
+typedef struct {
+	WallTime cutoff;
+	RunId reached;
+	bool done;
+} Pruning;
+
+/* A few milliseconds of the pass. Unfinished runs, and those that a memo names, are spared. */
+bool history_prune_slice(Store *store, Pruning *pruning, GError **error);

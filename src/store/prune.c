@@ -1,0 +1,65 @@
+/* Forgetting old history, a slice at a time. */
+#include "store/history.h"
+
+#include "store/database.h"
+
+enum {
+	SLICE_RUNS = 200,
+	SLICE_ACTIONS = 20, /* each may name every job */
+};
+
+#define PRUNABLE_RUNS                                                                   \
+	"(SELECT id FROM runs WHERE id > ?1 AND id <= ?2 AND ended_at BETWEEN 1 AND ?3" \
+	" AND NOT EXISTS (SELECT 1 FROM memos WHERE memos.run = id AND memos.run > 0))"
+#define PRUNABLE_ACTIONS "(SELECT id FROM actions WHERE at <= ?1 ORDER BY at LIMIT ?2)"
+
+static bool prune_runs(Store *store, const Pruning *pruning, RunId last, GError **error)
+{
+	const Value *slice =
+		VALUES(NUMBER(pruning->reached), NUMBER(last), NUMBER(pruning->cutoff));
+
+	return database_run(store, "DELETE FROM outputs WHERE run IN " PRUNABLE_RUNS, slice,
+			    error) &&
+	       database_run(store, "DELETE FROM request_runs WHERE run IN " PRUNABLE_RUNS, slice,
+			    error) &&
+	       database_run(store, "DELETE FROM runs WHERE id IN " PRUNABLE_RUNS, slice, error);
+}
+
+static bool prune_rest(Store *store, Pruning *pruning, GError **error)
+{
+	const Value *slice = VALUES(NUMBER(pruning->cutoff), NUMBER(SLICE_ACTIONS));
+
+	if (!database_run(store, "DELETE FROM action_jobs WHERE action IN " PRUNABLE_ACTIONS, slice,
+			  error) ||
+	    !database_run(store, "DELETE FROM actions WHERE id IN " PRUNABLE_ACTIONS, slice, error))
+		return false;
+	pruning->done = sqlite3_changes(store->connection) < SLICE_ACTIONS;
+	return !pruning->done ||
+	       database_run(store,
+			    "DELETE FROM hours WHERE hour <= ? AND NOT EXISTS"
+			    " (SELECT 1 FROM runs WHERE id BETWEEN first_run AND last_run)",
+			    VALUES(NUMBER(pruning->cutoff / HOUR)), error);
+}
+
+bool history_prune_slice(Store *store, Pruning *pruning, GError **error)
+{
+	RunId last = 0;
+
+	if (!database_numbers(
+		    store,
+		    "SELECT max(id) FROM (SELECT id FROM runs WHERE id > ?1 AND id <="
+		    " (SELECT max(last_run) FROM hours WHERE hour <= ?2) ORDER BY id LIMIT ?3)",
+		    VALUES(NUMBER(pruning->reached), NUMBER(pruning->cutoff / HOUR),
+			   NUMBER(SLICE_RUNS)),
+		    &last, error))
+		return false;
+
+	const bool pruned =
+		store_begin(store, error) && (last ? prune_runs(store, pruning, last, error)
+						   : prune_rest(store, pruning, error));
+
+	if (!database_finish(store, pruned, error))
+		return false;
+	pruning->reached = MAX(pruning->reached, last);
+	return true;
+}
