@@ -49,3 +49,16 @@ bool store_outbox_keep_only(Store *store, const char *const *notifiers, GError *
 		store, "DELETE FROM outbox WHERE notifier NOT IN (SELECT value FROM json_each(?))",
 		VALUES(TEXT(list)), error);
 }
+
+bool store_outbox_trim(Store *store, const char *notifier, int64_t keep, int64_t *dropped,
+		       GError **error)
+{
+	const bool trimmed = database_run(
+		store,
+		"DELETE FROM outbox WHERE notifier = ?1 AND id <="
+		" (SELECT id FROM outbox WHERE notifier = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)",
+		VALUES(TEXT(notifier), NUMBER(keep)), error);
+
+	*dropped = trimmed ? sqlite3_changes(store->connection) : 0;
+	return trimmed;
+}
