@@ -15,7 +15,19 @@ import contextlib
 import pytest
 
 from harness import Daemon, shared_file
+from harness.tap import TapReporter
 from sim.fivetran import Fivetran
+
+
+def pytest_addoption(parser):
+    parser.addoption("--soak", action="store_true", help="run the endurance tests at full length")
+    parser.addoption("--tap-fd", type=int, help="also write TAP to this descriptor")
+
+
+def pytest_configure(config):
+    is_worker = hasattr(config, "workerinput")
+    if config.option.tap_fd and not is_worker:
+        config.pluginmanager.register(TapReporter(config.option.tap_fd))
 
 
 @pytest.fixture
