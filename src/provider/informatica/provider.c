@@ -1,3 +1,336 @@
+/* Informatica's database and application ingestion tasks. */
 #include "provider/provider.h"
 
-const ProviderClass informatica_provider = { .size = sizeof(Provider) };
+#include "base/log.h"
+#include "informatica/look.h"
+
+#include <inttypes.h>
+
+/* What the latest read of a task showed. */
+typedef struct {
+	int64_t id;
+	InformaticaLoad load;
+	int64_t job_id;
+	IngestionState state;
+	bool undated;       /* it has ended, and no time was given */
+	bool started_blind; /* in that state, so a time that appears in it may be the old load's */
+	bool conflicted;    /* a start got a 409, and nothing has been seen running since */
+} Task;
+
+typedef struct {
+	Provider base;
+	InformaticaSession *session;
+	GHashTable *tasks;   /* of Task, by id */
+	GHashTable *aliases; /* the same, by each spelling that was read */
+} Informatica;
+
+/* One read, start or stop. */
+typedef struct {
+	Informatica *self;
+	int64_t id; /* of the read or the run */
+	Task *task;
+	const char *action;
+} Errand;
+
+static Errand *errand_new(Informatica *self, int64_t id, Task *task, const char *action)
+{
+	return g_memdup2(&(Errand){ self, id, task, action }, sizeof(Errand));
+}
+
+static Tick host_now(void *data)
+{
+	const Provider *provider = data;
+
+	return provider->host->now(provider->host).tick;
+}
+
+static bool host_grant(void *provider)
+{
+	return provider_grant_request(provider);
+}
+
+static void host_exchanged(const InformaticaReply *reply, void *provider)
+{
+	Exchange exchange = exchange_from_reply(reply->http);
+
+	if (reply->verdict == REPLY_DENIED)
+		exchange.result = EXCHANGE_UNAUTHORIZED;
+	else if (exchange.result != EXCHANGE_THROTTLED)
+		exchange.result = reply->verdict == REPLY_UNAVAILABLE && !reply->optional
+					  ? EXCHANGE_UNAVAILABLE
+					  : EXCHANGE_OK;
+	exchange.problem = exchange.result == EXCHANGE_OK ? NULL : reply->problem;
+	provider_exchanged(provider, &exchange);
+}
+
+static void informatica_configure(Provider *provider, const AccountConfig *account)
+{
+	Informatica *self = (Informatica *)provider;
+
+	if (!self->session) {
+		self->session = informatica_session_new(&(InformaticaHost){
+			provider->host->transport, host_now, host_grant, host_exchanged, self });
+		self->tasks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+		self->aliases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	}
+	informatica_session_configure(self->session, account);
+}
+
+static void informatica_finalize(Provider *provider)
+{
+	Informatica *self = (Informatica *)provider;
+
+	g_clear_pointer(&self->session, informatica_session_close);
+	g_clear_pointer(&self->aliases, g_hash_table_unref);
+	g_clear_pointer(&self->tasks, g_hash_table_unref);
+}
+
+/* Reading */
+
+static Task *task_remember(Informatica *self, const Look *look, const char *id)
+{
+	Task *task = g_hash_table_lookup(self->tasks, &look->task.id);
+
+	if (!task) {
+		task = g_new0(Task, 1);
+		task->id = look->task.id;
+		g_hash_table_insert(self->tasks, &task->id, task);
+	}
+	if (look->state != task->state)
+		task->started_blind = task->conflicted = false;
+	task->load = look->task.load;
+	task->job_id = look->job_id;
+	task->state = look->state;
+	task->undated = ingestion_has_ended(look->state) && look->ended_at == TIME_NONE;
+	g_hash_table_insert(self->aliases, g_strdup(look->subject), task);
+	g_hash_table_insert(self->aliases, g_strdup(id), task);
+	return task;
+}
+
+static Activity task_activity(const Task *task)
+{
+	const bool up = task->state == INGESTION_RUNNING || task->state == INGESTION_WARNING;
+
+	if (up && informatica_load_is_endless(task->load))
+		return ACTIVITY_STEADY;
+	return ingestion_is_active(task->state) ? ACTIVITY_BUSY : ACTIVITY_IDLE;
+}
+
+static char *deploy_remedy(const char *target, const Task *task)
+{
+	return g_strdup_printf(
+		"The Informatica task '%s' %s; deploy it with `syncronctl informatica "
+		"deploy %" PRId64 " --wait`.",
+		target,
+		task->state == INGESTION_DEPLOY_FAILED ? "failed to deploy" : "is not deployed",
+		task->id);
+}
+
+static void answer_found(const Errand *errand, const Look *look)
+{
+	g_autofree char *id = g_strdup_printf("%" PRId64, look->task.id);
+	const Task *task = task_remember(errand->self, look, id);
+	const int64_t mark = task->started_blind ? 0 : look->ended_at * NANOS_PER_MILLI;
+	g_autofree char *detail = look_trouble(look);
+	g_autofree char *remedy = NULL;
+	Observation seen = {
+		.id = id,
+		.names = { look->subject },
+		.activity = task_activity(task),
+		.full_load = !informatica_load_is_endless(task->load),
+		.detail = detail,
+	};
+
+	if (!ingestion_has_job(task->state)) {
+		seen.obstacle = REASON_INCOMPLETE;
+		seen.remedy = remedy = deploy_remedy(look->subject, task);
+	} else if (task->state == INGESTION_COMPLETED) {
+		seen.outcome = OUTCOME_SUCCEEDED;
+		seen.marks.succeeded = mark;
+	} else if (ingestion_has_ended(task->state)) {
+		seen.outcome = OUTCOME_FAILED;
+		seen.marks.failed = mark;
+	} else if (!look->recognised) {
+		log_line(LOG_WARNING, "Task '%s': %s; it is taken to be busy", look->subject,
+			 detail);
+	}
+	provider_answer(&errand->self->base, errand->id, &seen);
+}
+
+static void read_looked(Look *look, void *data)
+{
+	const Errand *errand = data;
+	const Observation absent = {
+		.id = look->subject,
+		.obstacle = look->result == LOOK_NOT_FOUND ? REASON_NOT_FOUND : REASON_FORBIDDEN,
+		.remedy = look->problem,
+	};
+
+	if (look->result == LOOK_FOUND)
+		answer_found(errand, look);
+	else if (look->result == LOOK_FAILED)
+		provider_read_ended(&errand->self->base, errand->id, false);
+	else
+		provider_answer(&errand->self->base, errand->id, &absent);
+}
+
+static void informatica_read(Provider *provider, const Read *read)
+{
+	Informatica *self = (Informatica *)provider;
+	const Task *task = g_hash_table_lookup(self->aliases, read->subject);
+	const LookQuery query = {
+		.scope = LOOK_JOB,
+		.subject = read->subject,
+		.likely_id = task ? task->id : 0,
+		.load = task && task_activity(task) == ACTIVITY_BUSY ? task->load : LOAD_UNKNOWN,
+		.granted = true,
+	};
+
+	informatica_look(self->session, &query, read_looked, errand_new(self, read->id, NULL, NULL),
+			 g_free);
+}
+
+/* Starting */
+
+static void start_end(Informatica *self, RunId run, StartVerdict verdict)
+{
+	provider_start_ended(&self->base, run, &(StartResult){ .verdict = verdict });
+}
+
+static void start_refuse(Informatica *self, RunId run, Reason reason, char *message)
+{
+	provider_start_ended(
+		&self->base, run,
+		&(StartResult){ .verdict = START_REFUSED, .reason = reason, .message = message });
+	g_free(message);
+}
+
+static StartVerdict start_verdict(const InformaticaReply *reply, Task *task)
+{
+	const StartVerdict verdict =
+		reply->reached ? start_verdict_from_reply(reply->http) : START_NOT_SENT;
+
+	if (verdict == START_NOT_SENT)
+		return verdict;
+
+	/* A 409 also says that the action does not suit the state, which no waiting will mend. */
+	const bool again = task->conflicted;
+
+	task->conflicted = verdict == START_BUSY && !again;
+	return verdict == START_BUSY && again ? START_REFUSED : verdict;
+}
+
+static void start_answered(const InformaticaReply *reply, void *data)
+{
+	const Errand *errand = data;
+	const StartVerdict verdict = start_verdict(reply, errand->task);
+	const bool forbidden = reply->http->status == 403;
+
+	if (verdict != START_REFUSED)
+		start_end(errand->self, errand->id, verdict);
+	else
+		start_refuse(errand->self, errand->id,
+			     forbidden ? REASON_FORBIDDEN : REASON_REJECTED,
+			     g_strdup_printf("The job would not %s. %s. %s", errand->action,
+					     reply->problem,
+					     forbidden ? "The user needs execute.dbmi.task."
+						       : "See the job in Informatica's Monitor."));
+}
+
+/* NULL where only a start would do, and the run has no leave to truncate the targets. */
+static const char *choose_action(const Task *task, const Start *start)
+{
+	if (task->state == INGESTION_DEPLOYED)
+		return "start";
+	if (informatica_load_is_endless(task->load))
+		return "resume";
+	if (start->job->action == ACTION_RESYNC && !start->resume)
+		return "start";
+	return task->state == INGESTION_COMPLETED ? NULL : "resume";
+}
+
+static char *truncation_remedy(const Start *start)
+{
+	return g_strdup_printf(
+		"The initial load '%s' has completed, and starting it again truncates "
+		"its target tables; %s.",
+		start->target,
+		start->job->action == ACTION_RESYNC
+			? "a retry does not do that, but a new run does"
+			: "if that is meant, give the job `action = resync`");
+}
+
+static void informatica_start(Provider *provider, const Start *start)
+{
+	Informatica *self = (Informatica *)provider;
+	Task *task = g_hash_table_lookup(self->aliases, start->target);
+	const char *action = task ? choose_action(task, start) : NULL;
+
+	if (!task) {
+		start_end(self, start->run, START_NOT_SENT);
+	} else if (!ingestion_has_job(task->state)) {
+		start_refuse(self, start->run, REASON_INCOMPLETE,
+			     deploy_remedy(start->target, task));
+	} else if (ingestion_is_active(task->state)) {
+		start_end(self, start->run, START_BUSY);
+	} else if (!action) {
+		start_refuse(self, start->run, REASON_REJECTED, truncation_remedy(start));
+	} else {
+		task->started_blind = task->undated;
+		informatica_act(self->session, action, task->job_id, true, start_answered,
+				errand_new(self, start->run, task, action), g_free);
+	}
+}
+
+/* Stopping */
+
+static void stop_complain(const char *subject, const char *problem)
+{
+	log_line(LOG_WARNING,
+		 "The Informatica task '%s' may still be running; stop it with `syncronctl "
+		 "informatica stop`. %s",
+		 subject, problem);
+}
+
+static void stop_answered(const InformaticaReply *reply, void *subject)
+{
+	if (reply->verdict != REPLY_OK)
+		stop_complain(subject, reply->problem);
+}
+
+static void stop_looked(Look *look, void *data)
+{
+	const Errand *errand = data;
+	/* Just after its run's start, a job may still show the state that it had before. */
+	const bool may_run =
+		errand->id ? ingestion_has_job(look->state) : ingestion_is_active(look->state);
+
+	if (look->result != LOOK_FOUND)
+		stop_complain(look->subject, look->problem);
+	else if (may_run)
+		informatica_act(errand->self->session, "stop", look->job_id, false, stop_answered,
+				g_strdup(look->subject), g_free);
+}
+
+static void informatica_stop(Provider *provider, const Stop *stop)
+{
+	Informatica *self = (Informatica *)provider;
+	const Task *task = g_hash_table_lookup(self->aliases, stop->target);
+	const LookQuery query = { LOOK_JOB, stop->target, task ? task->id : 0 };
+
+	informatica_look(self->session, &query, stop_looked,
+			 errand_new(self, stop->run, NULL, NULL), g_free);
+}
+
+const ProviderClass informatica_provider = {
+	.traits = { .vendor = "Informatica",
+		    .target = "task",
+		    .execution = "load",
+		    .stoppable = true },
+	.size = sizeof(Informatica),
+	.configure = informatica_configure,
+	.read = informatica_read,
+	.start = informatica_start,
+	.stop = informatica_stop,
+	.finalize = informatica_finalize,
+};

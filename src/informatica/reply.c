@@ -1,0 +1,235 @@
+#include "informatica/reply.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "http/client.h"
+
+#include <string.h>
+
+/* A count since the epoch that is below this is in seconds, else in milliseconds. */
+#define LEAST_EPOCH_MILLIS INT64_C(100000000000)
+
+const char *const informatica_load_words[LOAD_COUNT] = {
+	[LOAD_INITIAL] = "initial",
+	[LOAD_CDC] = "cdc",
+	[LOAD_COMBINED] = "combined",
+};
+
+static const char *const load_property_words[LOAD_COUNT] = {
+	[LOAD_INITIAL] = "UNLOAD",
+	[LOAD_CDC] = "CDC",
+	[LOAD_COMBINED] = "CDC_COMBINED",
+};
+
+/* The values on the wire, and the labels of the web interface. */
+static const struct {
+	const char *word;
+	IngestionState state;
+} statuses[] = {
+	{ "undeployed", INGESTION_UNDEPLOYED },
+	{ "failed_deploy", INGESTION_DEPLOY_FAILED },
+	{ "deployed", INGESTION_DEPLOYED },
+	{ "processing_deploy", INGESTION_CHANGING },
+	{ "deploying", INGESTION_CHANGING },
+	{ "queued", INGESTION_CHANGING },
+	{ "awaiting_auto_restart", INGESTION_CHANGING },
+	{ "processing_stop", INGESTION_CHANGING },
+	{ "stopping", INGESTION_CHANGING },
+	{ "aborting", INGESTION_CHANGING },
+	{ "processing_undeploy", INGESTION_CHANGING },
+	{ "on_hold", INGESTION_ON_HOLD },
+	{ "running", INGESTION_RUNNING },
+	{ "up_and_running", INGESTION_RUNNING },
+	{ "running_with_warning", INGESTION_WARNING },
+	{ "warning", INGESTION_PARTIAL }, /* until its tables show otherwise */
+	{ "stopped", INGESTION_STOPPED },
+	{ "aborted", INGESTION_STOPPED },
+	{ "failed", INGESTION_FAILED },
+	{ "completed", INGESTION_COMPLETED },
+};
+
+static const char *const failed_table_states[] = { "failed", "error" };
+static const char *const resting_table_states[] = { "completed", "stopped", "aborted" };
+
+/* The member at the top of the reply, or in one of the objects that may wrap it. */
+static json_t *find_member(const json_t *reply, const char *key)
+{
+	static const char *const wrappers[] = { "data", "jobInfo" };
+	json_t *member = json_object_get(reply, key);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(wrappers) && (!member || json_is_null(member)); i++)
+		member = json_object_get(json_object_get(reply, wrappers[i]), key);
+	return member;
+}
+
+int64_t informatica_parse_id(const char *text)
+{
+	guint64 id = 0;
+
+	if (text)
+		g_ascii_string_to_unsigned(text, 10, 1, INT64_MAX, &id, NULL);
+	return (int64_t)id;
+}
+
+static int64_t positive_number(const json_t *value)
+{
+	if (json_is_string(value))
+		return informatica_parse_id(json_string_value(value));
+	return MAX(json_integer_value(value), 0);
+}
+
+const char *informatica_parse_token(const json_t *login)
+{
+	const char *token = json_get_text(login, "icSessionId");
+
+	for (const char *at = token; at && *at; at++)
+		if (!g_ascii_isgraph(*at))
+			return NULL;
+	return token && *token ? token : NULL;
+}
+
+char *informatica_ingestion_url(const char *server_url, GError **error)
+{
+	g_autoptr(GUri) uri = g_uri_parse(server_url ? server_url : "", G_URI_FLAGS_ENCODED, NULL);
+	const char *pod = uri ? g_uri_get_host(uri) : NULL;
+
+	if (!pod || !*pod) {
+		fail(error, "the login names no server");
+		return NULL;
+	}
+
+	const char *scheme = g_uri_get_scheme(uri);
+	const bool loopback = http_host_is_loopback(pod);
+
+	if (!g_str_equal(scheme, "https") && !(loopback && g_str_equal(scheme, "http"))) {
+		fail(error, "the login names a server that is not reached by https");
+		return NULL;
+	}
+
+	g_autoptr(GString) host = g_string_new(pod);
+
+	if (!loopback && !g_hostname_is_ip_address(pod))
+		g_string_insert(host, (gssize)strcspn(pod, "."), "-ing");
+	return g_uri_join(G_URI_FLAGS_ENCODED, scheme, NULL, host->str, g_uri_get_port(uri), "",
+			  NULL, NULL);
+}
+
+char *informatica_parse_error(const json_t *reply)
+{
+	static const char *const keys[] = { "errorMessage", "description", "message" };
+	const json_t *nested = json_object_get(reply, "error");
+	const json_t *error = json_is_object(nested) ? nested : reply;
+	const char *code = json_get_text(error, "code");
+
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+		const char *words = json_get_text(error, keys[i]);
+
+		if (words && *words)
+			return code ? g_strdup_printf("%s (%s)", words, code) : g_strdup(words);
+	}
+	return g_strdup(code);
+}
+
+bool informatica_is_page(const char *body)
+{
+	return body && body[strspn(body, " \t\r\n\xef\xbb\xbf")] == '<';
+}
+
+int64_t informatica_parse_task_id(const json_t *reply)
+{
+	return positive_number(find_member(reply, "taskId"));
+}
+
+int64_t informatica_parse_job_id(const json_t *reply)
+{
+	const int64_t id = positive_number(find_member(reply, "jobId"));
+
+	return id ? id : positive_number(find_member(reply, "runId"));
+}
+
+json_t *informatica_parse_documents(const json_t *reply)
+{
+	json_t *documents = find_member(reply, "documents");
+
+	return json_is_array(documents) ? documents : NULL;
+}
+
+InformaticaLoad informatica_parse_load(const json_t *definition)
+{
+	const json_t *general = json_object_get(definition, "general");
+	const json_t *source = json_object_get(definition, "source");
+	const char *property =
+		json_get_text(json_object_get(source, "customProperties"), "loadType");
+	int load = text_index(json_get_text(general, "type"), informatica_load_words, LOAD_COUNT);
+
+	if (load < 0)
+		load = text_index(property, load_property_words, LOAD_COUNT);
+	return load < 0 ? LOAD_UNKNOWN : (InformaticaLoad)load;
+}
+
+InformaticaTask informatica_parse_task(const json_t *document)
+{
+	json_t *definition = json_object_get(document, "dbmiTask");
+	const char *name = json_get_text(document, "name");
+
+	return (InformaticaTask){
+		.id = informatica_parse_task_id(document),
+		.name = name ? name : json_get_text(json_object_get(definition, "general"), "name"),
+		.load = informatica_parse_load(definition),
+		.definition = definition,
+	};
+}
+
+static WallTime parse_moment(const json_t *value)
+{
+	WallTime time = positive_number(value);
+
+	if (time == 0 && !time_parse(json_string_value(value), &time))
+		return TIME_NONE;
+	if (time > 0 && time < LEAST_EPOCH_MILLIS)
+		time *= SECOND;
+	return time > 0 && time < INT64_MAX / NANOS_PER_MILLI ? time : TIME_NONE;
+}
+
+InformaticaStatus informatica_parse_status(const json_t *reply)
+{
+	const char *message = json_string_value(find_member(reply, "errorMessage"));
+	InformaticaStatus status = {
+		.word = json_string_value(find_member(reply, "status")),
+		.state = INGESTION_CHANGING,
+		.ended_at = parse_moment(find_member(reply, "endTime")),
+		.message = message && *message ? message : NULL,
+	};
+	g_autofree char *word = g_strdelimit(g_strdup(status.word ? status.word : ""), " -", '_');
+
+	for (size_t i = 0; i < G_N_ELEMENTS(statuses); i++) {
+		if (g_ascii_strcasecmp(word, statuses[i].word) == 0) {
+			status.state = statuses[i].state;
+			status.recognised = true;
+		}
+	}
+	return status;
+}
+
+static void count_table(const json_t *table, InformaticaTables *tables)
+{
+	const char *state = json_get_text(table, "state");
+	const char *name = json_get_text(table, "srcName");
+
+	tables->listed++;
+	if (text_index(state, failed_table_states, G_N_ELEMENTS(failed_table_states)) >= 0)
+		g_ptr_array_add(tables->failed, g_strdup(name ? name : "(unnamed)"));
+	else if (text_index(state, resting_table_states, G_N_ELEMENTS(resting_table_states)) < 0)
+		tables->working++;
+}
+
+void informatica_parse_tables(const json_t *reply, InformaticaTables *tables)
+{
+	const json_t *entries = find_member(reply, "metricsInfo");
+	const json_t *entry, *table;
+	size_t i, j;
+
+	json_array_foreach(entries, i, entry)
+		json_array_foreach(json_object_get(entry, "subTasks"), j, table)
+			count_table(table, tables);
+}

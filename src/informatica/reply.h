@@ -1,0 +1,101 @@
+/*
+ * What Informatica's replies say. Their shapes are known only in part, so these pure functions
+ * look in each likely place, and accept NULL and any JSON at all.
+ */
+#pragma once
+
+#include "base/json.h"
+
+typedef enum {
+	LOAD_UNKNOWN,
+	LOAD_INITIAL,
+	LOAD_CDC,
+	LOAD_COMBINED,
+	LOAD_COUNT,
+} InformaticaLoad;
+
+extern const char *const informatica_load_words[LOAD_COUNT]; /* NULL for LOAD_UNKNOWN */
+
+static inline bool informatica_load_is_endless(InformaticaLoad load)
+{
+	return load == LOAD_CDC || load == LOAD_COMBINED;
+}
+
+typedef enum {
+	INGESTION_UNDEPLOYED, /* also a task without a job */
+	INGESTION_DEPLOY_FAILED,
+	INGESTION_DEPLOYED, /* and never started */
+	INGESTION_CHANGING, /* on its way to another state, or in one that we do not know */
+	INGESTION_ON_HOLD,
+	INGESTION_RUNNING,
+	INGESTION_WARNING, /* still running, with tables that failed */
+	INGESTION_PARTIAL, /* ended so: this and all below have ended */
+	INGESTION_STOPPED,
+	INGESTION_FAILED,
+	INGESTION_COMPLETED,
+} IngestionState;
+
+static inline bool ingestion_has_job(IngestionState state)
+{
+	return state >= INGESTION_DEPLOYED;
+}
+
+static inline bool ingestion_has_ended(IngestionState state)
+{
+	return state >= INGESTION_PARTIAL;
+}
+
+static inline bool ingestion_is_active(IngestionState state)
+{
+	return state >= INGESTION_CHANGING && !ingestion_has_ended(state);
+}
+
+/* The pointers in these are borrowed from the reply, and may be NULL. */
+
+typedef struct {
+	int64_t id; /* 0 where the reply has none */
+	const char *name;
+	InformaticaLoad load;
+	json_t *definition;
+} InformaticaTask;
+
+typedef struct {
+	const char *word; /* the status as Informatica spells it */
+	IngestionState state;
+	bool recognised;
+	WallTime ended_at;
+	const char *message;
+} InformaticaStatus;
+
+typedef struct {
+	size_t listed;
+	size_t working;
+	GPtrArray *failed; /* the caller's array, to which the names are added */
+} InformaticaTables;
+
+/* The session token, if it is fit for a header. */
+const char *informatica_parse_token(const json_t *login);
+
+/* The ingestion service's address for a login's `serverUrl`: https unless it is loopback. */
+char *informatica_ingestion_url(const char *server_url, GError **error);
+
+/* The words of an error in any of the three shapes, or NULL. */
+char *informatica_parse_error(const json_t *reply);
+
+/* Whether a body is a web page, which is how a lapsed session may be answered. */
+bool informatica_is_page(const char *body);
+
+/* These give 0 where there is none. */
+int64_t informatica_parse_id(const char *text);
+int64_t informatica_parse_task_id(const json_t *reply);
+int64_t informatica_parse_job_id(const json_t *reply);
+
+/* The array of a reply to task/details, or NULL; and one of its elements. */
+json_t *informatica_parse_documents(const json_t *reply);
+InformaticaTask informatica_parse_task(const json_t *document);
+InformaticaLoad informatica_parse_load(const json_t *definition);
+
+InformaticaStatus informatica_parse_status(const json_t *reply);
+
+/* Adds one page of job/metrics to the counts. */
+void informatica_parse_tables(const json_t *reply, InformaticaTables *tables);
