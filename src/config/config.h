@@ -48,6 +48,19 @@ extern const char *const action_words[ACTION_WATCH + 1];
 extern const char *const alert_event_words[ALERT_COUNT];
 
 typedef struct {
+	const char *file;
+	unsigned line; /* 0 for the file as a whole */
+} Place;
+
+/* An error or a warning. */
+typedef struct {
+	char *file;
+	unsigned line; /* 0 for the file as a whole */
+	char *job;     /* may be NULL */
+	char *cause;
+} Remark;
+
+typedef struct {
 	const char *file;  /* NULL where the file names none */
 	const char *value; /* NULL until its secrets are read */
 } Secret;
@@ -85,6 +98,7 @@ typedef struct {
 
 struct JobConfig {
 	const char *name;
+	Place place;  /* of its heading */
 	size_t index; /* in Config.jobs */
 	size_t depth; /* 0 without upstreams, else one more than its deepest upstream's */
 
@@ -93,8 +107,8 @@ struct JobConfig {
 	const char *target; /* the value of its kind's key; for a command, the job's name */
 	Action action;
 	GArray *tables;          /* of TableName; NULL for `all` */
-	const char *const *argv; /* of a command */
-	const char *directory;
+	const char *const *argv; /* of a command; a program with a slash in it is absolute */
+	const char *directory;   /* of a command; by default its file's folder */
 	const char *env_file;
 
 	GArray *rules;        /* of CronRule; NULL without a schedule */
@@ -150,6 +164,7 @@ struct Config {
 	GPtrArray *pools;     /* of PoolConfig */
 	GPtrArray *jobs;      /* of JobConfig, in the order written */
 	GPtrArray *notifiers; /* of NotifyConfig */
+	GArray *warnings;     /* of Remark: what may not have been read as it was meant */
 };
 
 #define CONFIG_DEFAULT_PATH SYSCONFDIR "/syncron/syncron.conf"
@@ -161,11 +176,26 @@ Config *config_load(const char *path, GError **error);
 /* The same for text that stands in for the file at `path`. */
 Config *config_parse(const char *text, size_t size, const char *path, GError **error);
 
+/* Like config_load(), but appends each fault to a list from remarks_new(). */
+Config *config_examine(const char *path, GArray *faults);
+
+GArray *remarks_new(void);
+void remarks_add(GArray *remarks, Place place, const char *job, const char *cause);
+
+/* "FILE:LINE: cause", with `label` before the cause. */
+char *remark_text(const Remark *remark, const char *label);
+
 /* Reads the secrets of the accounts in use, the listeners and the notifiers. */
 bool config_read_secrets(Config *config, GError **error);
 
 /* Reads the secrets of one account, used or not. */
 bool config_read_account_secrets(Config *config, const AccountConfig *account, GError **error);
+
+/* One secret, read as those of a configuration are. */
+char *config_read_secret_file(const char *path, GError **error);
+
+/* The socket that the file names, or the default one. Quick, and blind to any fault in it. */
+char *config_read_socket(const char *path, GError **error);
 
 Config *config_ref(Config *config);
 void config_unref(Config *config);
@@ -183,3 +213,7 @@ WallTime job_next_fire(const JobConfig *job, WallTime after);
 
 /* `time` itself, or the end of the job's and its pool's blackouts that cover it. */
 WallTime job_next_opening(const JobConfig *job, WallTime time);
+
+/* For hash tables of jobs, in which those that name the same target are one key. */
+guint job_target_hash(const void *job);
+gboolean job_target_equal(const void *left, const void *right);

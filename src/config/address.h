@@ -1,0 +1,13 @@
+/* URLs and listening addresses. An error never repeats a URL, since some are secrets. */
+#pragma once
+
+#include "config/config.h"
+
+/* It must be https, unless its host is loopback. */
+bool address_check_url(const char *url, GError **error);
+
+/* The same for a URL that paths are appended to. Returns it without a trailing slash, or NULL. */
+char *address_base_url(const char *url, GError **error);
+
+/* PORT or HOST:PORT. Sets the listener's port and whether it is loopback, and returns its host. */
+char *address_parse_listen(const char *text, ListenerConfig *listener, GError **error);

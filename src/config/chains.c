@@ -1,0 +1,174 @@
+/* The graph of jobs: each one's downstreams and depth, and any cycles. Nothing here recurses. */
+#include "config/loader.h"
+
+enum {
+	CYCLE_NAMES_SHOWN = 8,
+};
+
+typedef struct {
+	JobConfig *job;
+	const Section *section;
+	/* A watch that its syncs set off. Each watch of one connector leads on to the next. */
+	const JobConfig *watcher;
+	size_t next_edge;
+	size_t position; /* on the path, plus one; 0 while it is not on it */
+	bool visited;
+} Node;
+
+typedef struct {
+	Loader *loader;
+	Node *nodes; /* by the job's index */
+	size_t count;
+	GPtrArray *path;
+	GPtrArray *finished; /* downstreams before their upstreams */
+} Walk;
+
+static void list_downstreams(Walk *walk)
+{
+	size_t edges = 0;
+
+	for (size_t i = 0; i < walk->count; i++) {
+		const JobList *upstreams = &walk->nodes[i].job->upstreams;
+
+		edges += upstreams->count;
+		for (size_t j = 0; j < upstreams->count; j++)
+			walk->nodes[upstreams->items[j]->index].job->downstreams.count++;
+	}
+
+	const JobConfig **room = storage_alloc(walk->loader->storage, (edges + 1) * sizeof(void *));
+
+	for (size_t i = 0; i < walk->count; i++) {
+		JobList *downstreams = &walk->nodes[i].job->downstreams;
+
+		downstreams->items = room;
+		room += downstreams->count;
+		downstreams->count = 0;
+	}
+	for (size_t i = 0; i < walk->count; i++) {
+		const JobConfig *job = walk->nodes[i].job;
+
+		for (size_t j = 0; j < job->upstreams.count; j++) {
+			JobList *list =
+				&walk->nodes[job->upstreams.items[j]->index].job->downstreams;
+
+			list->items[list->count++] = job;
+		}
+	}
+}
+
+guint job_target_hash(const void *job)
+{
+	return g_str_hash(((const JobConfig *)job)->target);
+}
+
+gboolean job_target_equal(const void *left, const void *right)
+{
+	const JobConfig *a = left, *b = right;
+
+	return a->account == b->account && a->kind == b->kind && g_str_equal(a->target, b->target);
+}
+
+static void find_watchers(Walk *walk)
+{
+	g_autoptr(GHashTable) watches = g_hash_table_new(job_target_hash, job_target_equal);
+
+	for (size_t i = 0; i < walk->count; i++) {
+		JobConfig *job = walk->nodes[i].job;
+
+		if (job->target && job->action == ACTION_WATCH) {
+			walk->nodes[i].watcher = g_hash_table_lookup(watches, job);
+			g_hash_table_add(watches, job);
+		}
+	}
+	for (size_t i = 0; i < walk->count; i++) {
+		const JobConfig *job = walk->nodes[i].job;
+
+		if (job->target && job->action != ACTION_WATCH)
+			walk->nodes[i].watcher = g_hash_table_lookup(watches, job);
+	}
+}
+
+/* The cycle is the end of the path, from `first` on. */
+static void report_cycle(Walk *walk, const Node *first)
+{
+	Node *const *cycle = (Node **)walk->path->pdata + first->position - 1;
+	const size_t length = walk->path->len - first->position + 1;
+	const Node *blamed = first->job->upstreams.count ? first : cycle[length - 1];
+	g_autoptr(GString) text = g_string_new(NULL);
+	bool watched = false;
+
+	for (size_t i = 0; i < MIN(length, CYCLE_NAMES_SHOWN); i++) {
+		g_string_append_printf(text, "%s -> ", cycle[i]->job->name);
+		watched = watched || cycle[i]->job->action == ACTION_WATCH;
+	}
+	if (length > CYCLE_NAMES_SHOWN)
+		g_string_append_printf(text, "(%zu more) -> ", length - CYCLE_NAMES_SHOWN);
+	loader_fault(walk->loader, blamed->section,
+		     section_line(walk->loader, blamed->section, "after"),
+		     "the jobs form a cycle: %s%s%s", text->str, first->job->name,
+		     watched ? "; a watch is set off by every sync of its connector" : "");
+}
+
+/* The next of the jobs that this one's end sets off, or NULL. */
+static const JobConfig *next_successor(Node *node)
+{
+	const JobList *downstreams = &node->job->downstreams;
+	const size_t edge = node->next_edge++;
+
+	if (edge < downstreams->count)
+		return downstreams->items[edge];
+	return edge == downstreams->count ? node->watcher : NULL;
+}
+
+static void enter(Walk *walk, Node *node)
+{
+	g_ptr_array_add(walk->path, node);
+	node->position = walk->path->len;
+	node->visited = true;
+}
+
+static void walk_from(Walk *walk, Node *start)
+{
+	enter(walk, start);
+	while (walk->path->len > 0) {
+		Node *node = walk->path->pdata[walk->path->len - 1];
+		const JobConfig *successor = next_successor(node);
+
+		if (!successor) {
+			node->position = 0;
+			g_ptr_array_remove_index(walk->path, walk->path->len - 1);
+			g_ptr_array_add(walk->finished, node->job);
+		} else if (walk->nodes[successor->index].position) {
+			report_cycle(walk, &walk->nodes[successor->index]);
+		} else if (!walk->nodes[successor->index].visited) {
+			enter(walk, &walk->nodes[successor->index]);
+		}
+	}
+}
+
+void loader_order_chains(Loader *loader)
+{
+	const size_t count = loader->config->jobs->len;
+	g_autofree Node *nodes = g_new0(Node, count);
+	g_autoptr(GPtrArray) path = g_ptr_array_new();
+	g_autoptr(GPtrArray) finished = g_ptr_array_new();
+	Walk walk = { loader, nodes, 0, path, finished };
+
+	for (unsigned i = 0; i < loader->sections->len; i++) {
+		const Section *section = loader_section(loader, i);
+
+		if (section->type == SECTION_JOB)
+			nodes[walk.count++] = (Node){ section->object, section };
+	}
+	list_downstreams(&walk);
+	find_watchers(&walk);
+	for (size_t i = 0; i < walk.count; i++)
+		if (!nodes[i].visited)
+			walk_from(&walk, &nodes[i]);
+	for (size_t i = finished->len; i-- > 0;) {
+		JobConfig *job = finished->pdata[i];
+
+		for (size_t j = 0; j < job->upstreams.count; j++)
+			job->depth = MAX(job->depth, job->upstreams.items[j]->depth + 1);
+	}
+}

@@ -1,0 +1,163 @@
+#include "config/storage.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "schedule/blackout.h"
+#include "schedule/cron.h"
+
+#include <string.h>
+
+enum {
+	STRING_BLOCK_SIZE = 4096,
+};
+
+const char *const job_kind_words[KIND_COUNT] = {
+	[KIND_CONNECTOR] = "connector",
+	[KIND_TRANSFORMATION] = "transformation",
+	[KIND_COMMAND] = "command",
+	[KIND_DBT] = "dbt_job",
+	[KIND_INFORMATICA] = "informatica_task",
+};
+
+const char *const action_words[ACTION_WATCH + 1] = { "sync", "resync", "watch" };
+
+const char *const alert_event_words[ALERT_COUNT] = {
+	"failed", "timed_out", "unknown", "skipped", "stale", "degraded", "recovered", "succeeded",
+};
+
+const char *const vendor_words[VENDOR_LOCAL + 1] = { "fivetran", "dbt", "informatica", "local" };
+
+Storage *storage_new(const char *path)
+{
+	Storage *storage = g_rc_box_new0(Storage);
+
+	storage->jobs_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	storage->strings = g_string_chunk_new(STRING_BLOCK_SIZE);
+	storage->blocks = g_ptr_array_new_with_free_func(g_free);
+	storage->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	storage->zones = g_ptr_array_new_with_free_func((GDestroyNotify)g_time_zone_unref);
+	storage->config = (Config){
+		.path = storage_copy(storage, path),
+		.socket = CONFIG_DEFAULT_SOCKET,
+		.state_dir = LOCALSTATEDIR "/lib/syncron",
+		.heartbeat_interval = MINUTE,
+		.keep_history = 90 * DAY,
+		.accounts = g_ptr_array_new(),
+		.pools = g_ptr_array_new(),
+		.jobs = g_ptr_array_new(),
+		.notifiers = g_ptr_array_new(),
+		.warnings = remarks_new(),
+	};
+	return storage;
+}
+
+static void storage_clear(void *data)
+{
+	Storage *storage = data;
+
+	g_ptr_array_unref(storage->config.accounts);
+	g_ptr_array_unref(storage->config.pools);
+	g_ptr_array_unref(storage->config.jobs);
+	g_ptr_array_unref(storage->config.notifiers);
+	g_array_unref(storage->config.warnings);
+	g_hash_table_unref(storage->jobs_by_name);
+	g_string_chunk_free(storage->strings);
+	g_ptr_array_unref(storage->blocks);
+	g_ptr_array_unref(storage->arrays);
+	g_ptr_array_unref(storage->zones);
+}
+
+const char *storage_copy(Storage *storage, const char *text)
+{
+	return g_string_chunk_insert(storage->strings, text);
+}
+
+void *storage_alloc(Storage *storage, size_t size)
+{
+	void *block = g_malloc0(size);
+
+	g_ptr_array_add(storage->blocks, block);
+	return block;
+}
+
+GArray *storage_take_array(Storage *storage, GArray *array)
+{
+	g_ptr_array_add(storage->arrays, array);
+	return array;
+}
+
+Config *config_ref(Config *config)
+{
+	return g_rc_box_acquire(config);
+}
+
+void config_unref(Config *config)
+{
+	if (config)
+		g_rc_box_release_full(config, storage_clear);
+}
+
+const JobConfig *config_find_job(const Config *config, const char *name, GError **error)
+{
+	GHashTable *jobs = ((const Storage *)config)->jobs_by_name;
+	const JobConfig *job = g_hash_table_lookup(jobs, name);
+
+	if (!job && !g_str_is_ascii(name) && g_utf8_validate(name, -1, NULL)) {
+		g_autofree char *composed = g_utf8_normalize(name, -1, G_NORMALIZE_NFC);
+
+		job = g_hash_table_lookup(jobs, composed);
+	}
+	if (job || !error)
+		return job;
+
+	Nearest nearest = { .wanted = name };
+
+	for (unsigned i = 0; i < config->jobs->len; i++)
+		nearest_offer(&nearest, ((const JobConfig *)config->jobs->pdata[i])->name);
+
+	g_autofree char *hint = nearest_hint(&nearest);
+
+	fail_with(error, ERROR_NOT_FOUND, "unknown job '%s'%s", name, hint);
+	return NULL;
+}
+
+const AccountConfig *config_find_account(const Config *config, Vendor vendor, const char *name,
+					 GError **error)
+{
+	g_autofree char *heading = g_strjoin(" ", vendor_words[vendor], name, NULL);
+	Nearest nearest = { .wanted = name ? name : "" };
+
+	for (unsigned i = 0; i < config->accounts->len; i++) {
+		const AccountConfig *account = config->accounts->pdata[i];
+		const char *space = strchr(account->name, ' ');
+
+		if (g_str_equal(account->name, heading))
+			return account;
+		if (error && account->vendor == vendor && space)
+			nearest_offer(&nearest, space + 1);
+	}
+
+	g_autofree char *hint = nearest_hint(&nearest);
+
+	fail_with(error, ERROR_NOT_FOUND, "there is no [%s] section%s", heading, hint);
+	return NULL;
+}
+
+WallTime job_next_fire(const JobConfig *job, WallTime after)
+{
+	WallTime first = TIME_NEVER;
+
+	for (unsigned i = 0; job->rules && i < job->rules->len; i++) {
+		const WallTime next =
+			cron_next(&g_array_index(job->rules, CronRule, i), job->zone, after);
+
+		first = MIN(first, next);
+	}
+	return first;
+}
+
+WallTime job_next_opening(const JobConfig *job, WallTime time)
+{
+	return blackouts_next_opening(job->blackouts, job->pool ? job->pool->blackouts : NULL,
+				      job->zone, time);
+}

@@ -1,0 +1,181 @@
+#include "config/entries.h"
+
+#include "base/error.h"
+#include "config/reader.h"
+#include "config/syntax.h"
+
+#include <string.h>
+
+/* An entry is a key with its value, which may go on over several lines. */
+typedef struct {
+	Loader *loader;
+	const char *file;
+	Section *section; /* NULL before the first heading, and under one that was refused */
+	bool headed;
+	const Key *key; /* NULL while a refused entry is passed over */
+	unsigned key_line;
+	bool has_value;
+	GString *pending; /* what has yet to be parsed */
+	unsigned pending_line;
+} Entries;
+
+static void refuse_entry(Entries *entries, unsigned line, const char *cause)
+{
+	loader_fault(entries->loader, entries->section, line, "%s: %s", entries->key->name, cause);
+	entries->section->damaged = true;
+	g_string_truncate(entries->pending, 0);
+	entries->has_value = true;
+}
+
+static void parse_pending(Entries *entries)
+{
+	g_autoptr(GError) error = NULL;
+	Value value = { entries->loader, entries->section, entries->key, entries->pending_line,
+			entries->pending->str };
+
+	if (entries->pending->len == 0)
+		return;
+	/* A rule cannot end in a comma, so there it is the list's. */
+	if (value.key->type == VALUE_SCHEDULE && g_str_has_suffix(value.text, ","))
+		value.text[entries->pending->len - 1] = '\0';
+	if (!value_parse(&value, &error))
+		refuse_entry(entries, value.line, error->message);
+	g_string_truncate(entries->pending, 0);
+}
+
+static void end_entry(Entries *entries)
+{
+	if (!entries->key)
+		return;
+	parse_pending(entries);
+	if (!entries->has_value)
+		refuse_entry(entries, entries->key_line, "the value is missing");
+	entries->key = NULL;
+}
+
+static bool add_command_line(Entries *entries, const Line *line, GError **error)
+{
+	const char *doubt = NULL;
+
+	if (!syntax_check_characters(line->text, error) ||
+	    !syntax_append_command(entries->pending, line->text, &doubt, error))
+		return false;
+	if (doubt)
+		loader_warn(entries->loader, entries->section, line->number, "%s", doubt);
+	return true;
+}
+
+static bool add_plain_line(Entries *entries, const Line *line, GError **error)
+{
+	g_autofree char *text = g_strdup(line->text);
+
+	syntax_strip_comment(text);
+	if (!*text)
+		return true;
+	if (!syntax_check_characters(text, error))
+		return false;
+	if (entries->has_value && !key_is_list(entries->key))
+		return fail(error, "it takes one value, but this indented line continues it");
+	g_string_append(entries->pending, text);
+	return true;
+}
+
+/* The first line that a setting's value is on stands for the setting. */
+static void note_setting(Entries *entries, unsigned line)
+{
+	const Setting setting = { entries->key, line };
+
+	if (section_line(entries->loader, entries->section, entries->key->name))
+		return;
+	g_array_append_val(entries->loader->settings, setting);
+	entries->section->setting_count++;
+}
+
+static void add_line(Entries *entries, const Line *line)
+{
+	g_autoptr(GError) error = NULL;
+	const ValueType type = entries->key->type;
+
+	if (entries->pending->len == 0)
+		entries->pending_line = line->number;
+	if (!(type == VALUE_COMMAND ? add_command_line : add_plain_line)(entries, line, &error)) {
+		refuse_entry(entries, line->number, error->message);
+		entries->key = NULL;
+		return;
+	}
+	if (entries->pending->len == 0)
+		return;
+	entries->has_value = true;
+	note_setting(entries, entries->pending_line);
+
+	/* In a blackout, days and their times may lie on either side of the line's end. */
+	const bool goes_on =
+		type == VALUE_BLACKOUT && entries->pending->str[entries->pending->len - 1] == ',';
+
+	if (type != VALUE_COMMAND && !goes_on)
+		parse_pending(entries);
+}
+
+static const Key *find_key(const Entries *entries, const char *name, GError **error)
+{
+	const Key *key = syntax_check_characters(name, error)
+				 ? key_find(entries->section->type, name, error)
+				 : NULL;
+	const unsigned first = key ? section_line(entries->loader, entries->section, key->name) : 0;
+
+	if (first && !key_is_list(key)) {
+		fail(error, "'%s' is repeated; it is first on line %u", key->name, first);
+		return NULL;
+	}
+	return key;
+}
+
+static void begin_entry(Entries *entries, const Line *line)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!entries->headed)
+		loader_fault_at(entries->loader, (Place){ entries->file, line->number },
+				"a key needs a heading above it, such as [job NAME]");
+	if (!entries->section)
+		return;
+	entries->key = find_key(entries, line->key, &error);
+	entries->key_line = line->number;
+	entries->has_value = false;
+	if (!entries->key) {
+		loader_fault(entries->loader, entries->section, line->number, "%s", error->message);
+		entries->section->damaged = true;
+	}
+}
+
+static bool take_line(const Line *line, void *data)
+{
+	Entries *entries = data;
+	const Place place = { entries->file, line->number };
+
+	if (line->kind != LINE_MORE)
+		end_entry(entries);
+	if (line->kind == LINE_HEADING) {
+		entries->headed = true;
+		entries->section =
+			line->text ? loader_add_section(entries->loader, line->text, place) : NULL;
+	} else if (line->kind == LINE_FAULT) {
+		loader_fault_at(entries->loader, place, line->text);
+		if (entries->section)
+			entries->section->damaged = true;
+	} else if (line->kind == LINE_KEY) {
+		begin_entry(entries, line);
+	}
+	if (entries->key)
+		add_line(entries, line);
+	return !entries->loader->abandoned && entries->loader->faults->len < FAULTS_MAX;
+}
+
+void entries_read(Loader *loader, const char *file, const char *text, size_t size)
+{
+	g_autoptr(GString) pending = g_string_new(NULL);
+	Entries entries = { .loader = loader, .file = file, .pending = pending };
+
+	reader_run(text, size, take_line, &entries);
+	end_entry(&entries);
+}

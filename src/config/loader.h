@@ -1,0 +1,105 @@
+/*
+ * Loading, private to this folder. load.c and entries.c read the files, values.c parses each value
+ * into its field, link.c resolves names and defaults, and validate.c and chains.c judge the whole.
+ */
+#pragma once
+
+#include "config/keys.h"
+#include "config/storage.h"
+
+#define DEFAULT_POLL_MAX (5 * MINUTE)
+
+enum {
+	JOBS_MAX = 250000,
+	OTHER_SECTIONS_MAX = 10000,
+	REFERENCES_MAX = 2000000,
+	RULES_MAX = 100,
+	FAULTS_MAX = 10000,
+};
+
+typedef struct {
+	SectionType type;
+	const char *name; /* may be NULL */
+	Place place;
+	void *object;           /* the struct that its keys fill */
+	unsigned first_setting; /* its part of Loader.settings */
+	unsigned setting_count;
+	unsigned first_reference; /* and of Loader.references */
+	unsigned reference_count;
+	bool damaged; /* a line was not understood, so what seems to be missing may be there */
+} Section;
+
+/* Where a section first gives a key. */
+typedef struct {
+	const Key *key;
+	unsigned line;
+} Setting;
+
+/* A name that is looked up once all has been read. */
+typedef struct {
+	const Key *key;
+	const char *name;
+	unsigned line;
+} Reference;
+
+typedef struct {
+	Storage *storage;
+	Config *config;
+	GArray *faults;       /* of Remark */
+	GArray *sections;     /* of Section */
+	GArray *settings;     /* of Setting */
+	GArray *references;   /* of Reference */
+	GArray *includes;     /* of Reference */
+	GHashTable *headings; /* to the section's position, plus one */
+	GStringChunk *scratch;
+	const char *folder; /* of the file being read; absolute */
+	size_t comparisons; /* spent on suggestions */
+	bool abandoned;     /* past a limit */
+} Loader;
+
+/* One line's value for a key, without its comment. */
+typedef struct {
+	Loader *loader;
+	Section *section;
+	const Key *key;
+	unsigned line;
+	char *text;
+} Value;
+
+static inline void *section_field(const Section *section, const Key *key)
+{
+	return (char *)section->object + key->offset;
+}
+
+static inline Section *loader_section(const Loader *loader, unsigned index)
+{
+	return &g_array_index(loader->sections, Section, index);
+}
+
+static inline const Setting *section_setting(const Loader *loader, const Section *section,
+					     unsigned index)
+{
+	return &g_array_index(loader->settings, Setting, section->first_setting + index);
+}
+
+/* sections.c. A `line` of 0 stands for the section's heading. */
+void loader_fault_at(Loader *loader, Place place, const char *cause);
+void loader_fault(Loader *loader, const Section *section, unsigned line, const char *format, ...)
+	G_GNUC_PRINTF(4, 5);
+void loader_warn(Loader *loader, const Section *section, unsigned line, const char *format, ...)
+	G_GNUC_PRINTF(4, 5);
+
+/* Valid until the next is added. NULL, with a fault, for a heading that is not understood. */
+Section *loader_add_section(Loader *loader, const char *heading, Place place);
+Section *loader_find_section(const Loader *loader, SectionType type, const char *name);
+
+/* The line on which the section gives the key, or 0. */
+unsigned section_line(const Loader *loader, const Section *section, const char *key);
+
+/* values.c */
+bool value_parse(Value *value, GError **error);
+
+/* Each of these steps runs whatever faults the earlier ones found. */
+void loader_link(Loader *loader);
+void loader_validate(Loader *loader);
+void loader_order_chains(Loader *loader);

@@ -1,0 +1,181 @@
+/* Each secret comes from its file, else from a systemd credential, else from the environment. */
+#include "config/storage.h"
+
+#include "base/error.h"
+#include "config/address.h"
+#include "config/file.h"
+#include "config/reader.h"
+
+#include <string.h>
+
+enum {
+	SECRET_SIZE_MAX = 16 << 10,
+};
+
+/* With the account's heading before them, the last two give fivetran-eu-key, FIVETRAN_EU_APIKEY. */
+typedef struct {
+	Vendor vendor;
+	size_t offset;
+	const char *key;
+	const char *credential;
+	const char *variable;
+} AccountSecret;
+
+static const AccountSecret account_secrets[] = {
+	{ VENDOR_FIVETRAN, offsetof(AccountConfig, key), "key_file", "key", "APIKEY" },
+	{ VENDOR_FIVETRAN, offsetof(AccountConfig, secret), "secret_file", "secret", "APISECRET" },
+	{ VENDOR_DBT, offsetof(AccountConfig, secret), "token_file", "token", "TOKEN" },
+	{ VENDOR_INFORMATICA, offsetof(AccountConfig, secret), "password_file", "password",
+	  "PASSWORD" },
+};
+
+/* All that is wrong is told at once, a line for each. */
+typedef struct {
+	Storage *storage;
+	GString *faults;
+} Reading;
+
+static void add_fault(Reading *reading, const char *heading, const char *cause)
+{
+	g_string_append_printf(reading->faults, "%s%s: [%s] %s", reading->faults->len ? "\n" : "",
+			       reading->storage->config.path, heading, cause);
+}
+
+/* Leaves the secret unset if the text is blank. */
+static bool take_text(Storage *storage, Secret *secret, GString *text, GError **error)
+{
+	const size_t mark =
+		g_str_has_prefix(text->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+
+	if (text->len > SECRET_SIZE_MAX)
+		return fail(error, "it is larger than the limit of %d kB", SECRET_SIZE_MAX >> 10);
+	if (!g_utf8_validate_len(text->str, text->len, NULL))
+		return fail(error, "it is not UTF-8 text");
+
+	const char *value = g_strstrip(text->str + mark);
+
+	for (const char *at = value; *at; at++)
+		if (g_ascii_iscntrl(*at))
+			return fail(error, "it must be one line, with nothing but the secret");
+	if (*value)
+		secret->value = storage_copy(storage, value);
+	return true;
+}
+
+static bool take_file(Storage *storage, Secret *secret, const char *path, GError **error)
+{
+	g_autoptr(GString) text = file_read(path, SECRET_SIZE_MAX, error);
+
+	if (text && take_text(storage, secret, text, error))
+		return true;
+	g_prefix_error(error, "cannot use %s: ", path);
+	return false;
+}
+
+static bool take_named_file(Storage *storage, Secret *secret, GError **error)
+{
+	return take_file(storage, secret, secret->file, error) &&
+	       (secret->value || fail(error, "cannot use %s: it is empty", secret->file));
+}
+
+static bool take_credential(Storage *storage, Secret *secret, const char *name, GError **error)
+{
+	const char *folder = g_getenv("CREDENTIALS_DIRECTORY");
+	g_autofree char *path = folder ? g_build_filename(folder, name, NULL) : NULL;
+
+	return !path || !g_file_test(path, G_FILE_TEST_EXISTS) ||
+	       take_file(storage, secret, path, error);
+}
+
+static bool take_variable(Storage *storage, Secret *secret, const char *name, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(g_getenv(name));
+
+	if (take_text(storage, secret, text, error))
+		return true;
+	g_prefix_error(error, "cannot use %s: ", name);
+	return false;
+}
+
+static bool take_account_secret(Storage *storage, const AccountConfig *account,
+				const AccountSecret *source, GError **error)
+{
+	Secret *secret = (Secret *)((char *)account + source->offset);
+	g_autofree char *credential = g_strconcat(account->name, "-", source->credential, NULL);
+	g_autofree char *capitals = g_ascii_strup(account->name, -1);
+	g_autofree char *variable = g_strconcat(capitals, "_", source->variable, NULL);
+
+	g_strdelimit(credential, " ", '-');
+	g_strcanon(variable, G_CSET_A_2_Z G_CSET_DIGITS, '_');
+	secret->value = NULL;
+	if (secret->file)
+		return take_named_file(storage, secret, error);
+	if (!take_credential(storage, secret, credential, error) ||
+	    (!secret->value && !take_variable(storage, secret, variable, error)))
+		return false;
+	return secret->value ||
+	       fail(error, "has no %s: set '%s', the systemd credential %s, or the variable %s",
+		    source->credential, source->key, credential, variable);
+}
+
+static void read_account(Reading *reading, const AccountConfig *account)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(account_secrets); i++) {
+		g_autoptr(GError) error = NULL;
+
+		if (account_secrets[i].vendor == account->vendor &&
+		    !take_account_secret(reading->storage, account, &account_secrets[i], &error))
+			add_fault(reading, account->name, error->message);
+	}
+}
+
+static void read_listener(Reading *reading, const char *heading, ListenerConfig *listener)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (listener->secret.file && !take_named_file(reading->storage, &listener->secret, &error))
+		add_fault(reading, heading, error->message);
+}
+
+static void read_notifier(Reading *reading, NotifyConfig *notifier)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *heading = g_strconcat("notify ", notifier->name, NULL);
+
+	if (notifier->url.file && (!take_named_file(reading->storage, &notifier->url, &error) ||
+				   !address_check_url(notifier->url.value, &error)))
+		add_fault(reading, heading, error->message);
+}
+
+char *config_read_secret_file(const char *path, GError **error)
+{
+	Storage *storage = storage_new(path);
+	Secret secret = { .file = path };
+	char *value = take_named_file(storage, &secret, error) ? g_strdup(secret.value) : NULL;
+
+	config_unref(&storage->config);
+	return value;
+}
+
+bool config_read_account_secrets(Config *config, const AccountConfig *account, GError **error)
+{
+	g_autoptr(GString) faults = g_string_new(NULL);
+
+	read_account(&(Reading){ (Storage *)config, faults }, account);
+	return faults->len == 0 || fail(error, "%s", faults->str);
+}
+
+bool config_read_secrets(Config *config, GError **error)
+{
+	g_autoptr(GString) faults = g_string_new(NULL);
+	Reading reading = { (Storage *)config, faults };
+
+	for (unsigned i = 0; i < config->accounts->len; i++)
+		if (((const AccountConfig *)config->accounts->pdata[i])->used)
+			read_account(&reading, config->accounts->pdata[i]);
+	read_listener(&reading, "http", &config->http);
+	read_listener(&reading, "webhook", &config->webhook);
+	for (unsigned i = 0; i < config->notifiers->len; i++)
+		read_notifier(&reading, config->notifiers->pdata[i]);
+	return faults->len == 0 || fail(error, "%s", faults->str);
+}

@@ -1,0 +1,49 @@
+/* A client must reach the daemon even while the file is broken, and without loading all its jobs.
+ */
+#include "config/file.h"
+#include "config/keys.h"
+#include "config/reader.h"
+#include "config/syntax.h"
+
+typedef struct {
+	bool in_daemon;
+	bool in_socket;
+	char *value;
+} Search;
+
+static bool take_line(const Line *line, void *data)
+{
+	Search *search = data;
+
+	if (line->kind == LINE_HEADING)
+		search->in_daemon =
+			line->text &&
+			g_ascii_strcasecmp(line->text, section_words[SECTION_DAEMON]) == 0;
+	if (line->kind != LINE_MORE)
+		search->in_socket = search->in_daemon && line->kind == LINE_KEY &&
+				    g_ascii_strcasecmp(line->key, "socket") == 0;
+	if (!search->in_socket)
+		return true;
+
+	g_autofree char *text = g_strdup(line->text);
+
+	syntax_strip_comment(text);
+	search->value = *text ? g_strdup(syntax_unquote(text, NULL)) : NULL;
+	return !search->value;
+}
+
+char *config_read_socket(const char *path, GError **error)
+{
+	g_autoptr(GString) text = file_read(path, TOTAL_SIZE_MAX, error);
+	Search search = { 0 };
+
+	if (!text) {
+		g_prefix_error(error, "%s: cannot read it: ", path);
+		return NULL;
+	}
+	reader_run(text->str, text->len, take_line, &search);
+
+	g_autofree char *value = search.value, *folder = file_folder(path);
+
+	return value ? g_canonicalize_filename(value, folder) : g_strdup(CONFIG_DEFAULT_SOCKET);
+}

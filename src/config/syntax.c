@@ -1,0 +1,152 @@
+#include "config/syntax.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+#define CURLY_QUOTES "‘’“”„"
+
+static bool is_in(char character, const char *set)
+{
+	return character && strchr(set, character);
+}
+
+/* A quote opens only where a word begins, so that O'Brien is a plain word. */
+static char *skip_quoted(char *start, char *at)
+{
+	const bool opens = is_in(*at, QUOTES) && (at == start || is_in(at[-1], BLANKS ",."));
+	char *close = opens ? strchr(at + 1, *at) : NULL;
+
+	return close ? close : at;
+}
+
+void syntax_strip_comment(char *value)
+{
+	for (char *at = value; *at; at = skip_quoted(value, at) + 1)
+		if (is_in(*at, "#;") && (at == value || is_in(at[-1], BLANKS))) {
+			*at = '\0';
+			break;
+		}
+	g_strchomp(value);
+}
+
+bool syntax_check_characters(const char *text, GError **error)
+{
+	for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+		if (g_ascii_isprint(*at) || *at == '\t')
+			continue;
+
+		const gunichar character = g_utf8_get_char(at);
+
+		if (!g_unichar_isprint(character) || g_unichar_isspace(character))
+			return fail(error, "the line has the invisible character U+%04X; retype it",
+				    character);
+		if (at == text && g_utf8_strchr(CURLY_QUOTES, -1, character))
+			return fail(error, "use straight quotes (\") in place of curly ones");
+	}
+	return true;
+}
+
+char *syntax_unquote(char *value, GError **error)
+{
+	if (!is_in(*value, QUOTES))
+		return value;
+
+	char *close = strchr(value + 1, *value);
+
+	if (!close || close[1]) {
+		fail(error, "%s",
+		     close ? "only a comment may follow the closing quote"
+			   : "a quote is not closed");
+		return NULL;
+	}
+	*close = '\0';
+	return value + 1;
+}
+
+char *syntax_next_item(char **rest, const char *separators)
+{
+	char *item = *rest, *end;
+
+	while (is_in(*item, separators) || is_in(*item, BLANKS))
+		item++;
+	for (end = item; *end && !is_in(*end, separators);)
+		end = skip_quoted(item, end) + 1;
+	*rest = *end ? end + 1 : end;
+	*end = '\0';
+	return *item ? g_strchomp(item) : NULL;
+}
+
+/* The length of the quoted string or escape that a shell would see here, else 1; 0 if unclosed. */
+static size_t shell_span(const char *at)
+{
+	if (*at == '\\')
+		return at[1] ? 2 : 1;
+	if (!is_in(*at, QUOTES))
+		return 1;
+	for (size_t size = 1; at[size]; size++) {
+		if (at[size] == *at)
+			return size + 1;
+		if (*at == '"' && at[size] == '\\' && at[size + 1])
+			size++;
+	}
+	return 0;
+}
+
+bool syntax_append_command(GString *command, const char *line, const char **doubt, GError **error)
+{
+	bool word_begins = true;
+
+	for (size_t size; *line; line += size) {
+		if (word_begins && *line == '#' && !strchr(BLANKS "#", line[1]))
+			return fail(error, "a word that starts with # is ambiguous in a command: "
+					   "quote it, or put a space after the # of a comment");
+		if (word_begins && *line == ';')
+			*doubt = "the command ends at ' ;', which starts a comment; "
+				 "quote it if it is an argument, or start the comment with ' # '";
+		if (word_begins && is_in(*line, "#;"))
+			break;
+		if (is_in(*line, "|&<>$`"))
+			*doubt = "no shell runs the command, so | & < > $ ` are passed on as they "
+				 "are; "
+				 "use sh -c '...', or quote them if that is meant";
+		size = shell_span(line);
+		if (size == 0)
+			return fail(error, "a quote is not closed on this line");
+		/* GLib would drop the rest of the line from a # that it takes for a comment. */
+		if (*line == '#')
+			g_string_append_c(command, '\\');
+		g_string_append_len(command, line, (gssize)size);
+		word_begins = is_in(*line, BLANKS);
+	}
+	g_string_append_c(command, '\n');
+	return true;
+}
+
+static bool is_name(const char *text)
+{
+	for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+		const gunichar character = g_utf8_get_char(at);
+		const bool inner = is_in(*at, "-.") || g_unichar_ismark(character);
+
+		if (!g_unichar_isalnum(character) && *at != '_' && (at == text || !inner))
+			return false;
+	}
+	return *text;
+}
+
+char *syntax_name(const char *text, GError **error)
+{
+	if (strlen(text) > NAME_SIZE_MAX) {
+		fail(error, "a name is longer than the limit of %d bytes", NAME_SIZE_MAX);
+		return NULL;
+	}
+	if (!is_name(text)) {
+		fail(error,
+		     "'%s' is not a name: use letters, digits and _, and after the first also - "
+		     "and .",
+		     text);
+		return NULL;
+	}
+	return g_str_is_ascii(text) ? g_strdup(text) : g_utf8_normalize(text, -1, G_NORMALIZE_NFC);
+}

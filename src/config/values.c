@@ -1,0 +1,383 @@
+#include "config/loader.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "config/address.h"
+#include "config/syntax.h"
+#include "config/tables.h"
+#include "schedule/blackout.h"
+#include "schedule/cron.h"
+#include "schedule/duration.h"
+#include "schedule/zone.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define WORD_SEPARATORS "," BLANKS QUOTES
+#define ALL_TABLES "all"
+
+static void *field(const Value *value)
+{
+	return section_field(value->section, value->key);
+}
+
+/* Stores a copy of the text. False for NULL, which is how the parsers of text fail. */
+static bool store_text(const Value *value, const char *text)
+{
+	if (text)
+		*(const char **)field(value) = storage_copy(value->loader->storage, text);
+	return text != NULL;
+}
+
+static bool parse_text(Value *value, GError **error G_GNUC_UNUSED)
+{
+	return store_text(value, value->text);
+}
+
+static bool parse_path(Value *value, GError **error)
+{
+	g_autofree char *path = g_canonicalize_filename(value->text, value->loader->folder);
+
+	if (strchr("~$", *value->text))
+		return fail(error, "~ and variables are not expanded; write the path in full");
+	return store_text(value, path);
+}
+
+static bool parse_url(Value *value, GError **error)
+{
+	return address_check_url(value->text, error) && store_text(value, value->text);
+}
+
+static bool parse_base_url(Value *value, GError **error)
+{
+	g_autofree char *url = address_base_url(value->text, error);
+
+	return store_text(value, url);
+}
+
+static bool parse_listen(Value *value, GError **error)
+{
+	g_autofree char *host = address_parse_listen(value->text, value->section->object, error);
+
+	return store_text(value, host);
+}
+
+static bool parse_number(Value *value, GError **error)
+{
+	const int64_t min = value->key->min, max = value->key->max ? value->key->max : INT64_MAX;
+
+	return g_ascii_string_to_signed(value->text, 10, min, max, field(value), NULL) ||
+	       fail(error, "'%s' is not a whole number from %" PRId64 " to %" PRId64, value->text,
+		    min, max);
+}
+
+static bool parse_duration(Value *value, GError **error)
+{
+	Millis *length = field(value);
+
+	if (!duration_parse(value->text, length, error))
+		return false;
+	if (*length >= value->key->min)
+		return true;
+	if (*length == 0)
+		return fail(error, "it must be longer than 0");
+	return fail(error, "it must be at least %gs", (double)value->key->min / SECOND);
+}
+
+/* The word's position, or -1. */
+static int find_word(const char *word, const char *const *words, size_t count, GError **error)
+{
+	const int index = text_index(word, words, count);
+
+	if (index >= 0)
+		return index;
+
+	g_autoptr(GString) list = g_string_new(words[0]);
+	Nearest nearest = { .wanted = word };
+
+	for (size_t i = 0; i < count; i++) {
+		nearest_offer(&nearest, words[i]);
+		if (i > 0)
+			g_string_append_printf(list, "%s%s", i + 1 < count ? ", " : " or ",
+					       words[i]);
+	}
+
+	g_autofree char *hint = nearest_hint(&nearest);
+
+	fail(error, "'%s' is not %s%s", word, list->str, hint);
+	return -1;
+}
+
+static bool parse_flag(Value *value, GError **error)
+{
+	static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
+	const int index = text_index(value->text, words, G_N_ELEMENTS(words));
+
+	*(bool *)field(value) = index % 2 == 1;
+	return index >= 0 || fail(error, "'%s' is not yes or no", value->text);
+}
+
+static bool parse_choice(Value *value, GError **error)
+{
+	const int index = find_word(value->text, value->key->words, 2, error);
+
+	*(bool *)field(value) = index == 1;
+	return index >= 0;
+}
+
+static bool parse_action(Value *value, GError **error)
+{
+	const int index = find_word(value->text, action_words, G_N_ELEMENTS(action_words), error);
+
+	*(Action *)field(value) = MAX(index, 0);
+	return index >= 0;
+}
+
+static bool parse_zone(Value *value, GError **error)
+{
+	GTimeZone *zone = zone_find(value->text, error);
+
+	if (!zone)
+		return false;
+	g_ptr_array_add(value->loader->storage->zones, zone);
+	*(GTimeZone **)field(value) = zone;
+	return true;
+}
+
+/* A group's name, before the slash, is free text; an id is one word. */
+static bool parse_identifier(Value *value, GError **error)
+{
+	const char *slash = strrchr(value->text, '/');
+
+	if (slash == value->text || (slash && !slash[1]))
+		return fail(error, "'%s' is not an id, or a name as group/schema", value->text);
+	if (strpbrk(slash ? slash : value->text, "," BLANKS))
+		return fail(error, "'%s' is not one id or name; give each its own job",
+			    value->text);
+	return store_text(value, value->text);
+}
+
+static bool parse_numeric_identifier(Value *value, GError **error)
+{
+	return (g_ascii_string_to_unsigned(value->text, 10, 1, INT64_MAX, NULL, NULL) ||
+		fail(error, "'%s' is not an id, which is a whole number", value->text)) &&
+	       store_text(value, value->text);
+}
+
+static void add_reference(const Value *value, GArray *references, const char *name)
+{
+	const Reference reference = { value->key,
+				      g_string_chunk_insert(value->loader->scratch, name),
+				      value->line };
+
+	g_array_append_val(references, reference);
+}
+
+static bool parse_reference(Value *value, GError **error)
+{
+	g_autofree char *name = syntax_name(value->text, error);
+
+	if (!name)
+		return false;
+	if (value->loader->references->len == REFERENCES_MAX)
+		return fail(error, "more than the limit of %d names of jobs, pools and accounts",
+			    REFERENCES_MAX);
+	add_reference(value, value->loader->references, name);
+	value->section->reference_count++;
+	return true;
+}
+
+/* Quotes around a whole command are a quoted value's, unless they hold a program's path. */
+static char **split_command(const char *text, const char *folder, GError **error)
+{
+	char **words = NULL;
+
+	if (!g_shell_parse_argv(text, NULL, &words, NULL)) {
+		fail(error, "it names no program");
+		return NULL;
+	}
+
+	g_autofree char *path = g_canonicalize_filename(words[0], folder);
+
+	if (words[1] || !strpbrk(words[0], BLANKS) || g_file_test(path, G_FILE_TEST_EXISTS))
+		return words;
+
+	g_auto(GStrv) quoted = g_steal_pointer(&words);
+	g_autoptr(GString) inner = g_string_new(NULL);
+	const char *doubt = NULL;
+
+	if (!syntax_append_command(inner, quoted[0], &doubt, NULL) || doubt ||
+	    strchr(quoted[0], '#') || !g_shell_parse_argv(inner->str, NULL, &words, NULL))
+		fail(error, "take away the quotes around the whole command");
+	return words;
+}
+
+static bool parse_command(Value *value, GError **error)
+{
+	Storage *storage = value->loader->storage;
+	g_auto(GStrv) words = split_command(value->text, value->loader->folder, error);
+
+	if (!words)
+		return false;
+	if (!*words[0])
+		return fail(error, "it names no program");
+
+	const char **argv = storage_alloc(storage, (g_strv_length(words) + 1) * sizeof *argv);
+
+	for (size_t i = 0; words[i]; i++)
+		argv[i] = storage_copy(storage, words[i]);
+	*(const char ***)field(value) = argv;
+	return true;
+}
+
+static bool parse_each_word(Value *value, bool (*parse)(Value *, GError **), GError **error)
+{
+	Value word = *value;
+	char *rest;
+
+	word.text = strtok_r(value->text, WORD_SEPARATORS, &rest);
+	if (!word.text)
+		return fail(error, "the list is empty");
+	for (; word.text; word.text = strtok_r(NULL, WORD_SEPARATORS, &rest))
+		if (!parse(&word, error))
+			return false;
+	return true;
+}
+
+static bool parse_jobs(Value *value, GError **error)
+{
+	return parse_each_word(value, parse_reference, error);
+}
+
+static bool parse_event(Value *value, GError **error)
+{
+	const int event = find_word(value->text, alert_event_words, ALERT_COUNT, error);
+
+	if (event >= 0)
+		*(unsigned *)field(value) |= 1U << event;
+	return event >= 0;
+}
+
+static bool parse_events(Value *value, GError **error)
+{
+	return parse_each_word(value, parse_event, error);
+}
+
+static GArray *field_array(const Value *value, unsigned element_size)
+{
+	GArray **array = field(value);
+
+	if (!*array)
+		*array = storage_take_array(value->loader->storage,
+					    g_array_new(false, false, element_size));
+	return *array;
+}
+
+static bool is_first_line(const Value *value)
+{
+	return section_line(value->loader, value->section, value->key->name) == value->line;
+}
+
+static bool parse_tables(Value *value, GError **error)
+{
+	g_autofree char *copy = g_strdup(value->text);
+	const char *word = syntax_unquote(copy, NULL);
+	const bool all = word && g_ascii_strcasecmp(word, ALL_TABLES) == 0;
+
+	if (!is_first_line(value) && (all || !*(GArray **)field(value)))
+		return fail(error, "'" ALL_TABLES "' must stand alone");
+	return all || tables_parse(value->text, field_array(value, sizeof(TableName)),
+				   value->loader->storage->strings, error);
+}
+
+static bool parse_schedule(Value *value, GError **error)
+{
+	JobConfig *job = value->section->object;
+	CronRule rule;
+
+	if (!cron_parse(value->text, &rule, error))
+		return false;
+	if (field_array(value, sizeof rule)->len == RULES_MAX)
+		return fail(error, "more than the limit of %d rules for one job", RULES_MAX);
+	g_array_append_val(job->rules, rule);
+
+	g_autofree char *joined =
+		job->schedule ? g_strconcat(job->schedule, "; ", value->text, NULL) : NULL;
+
+	job->schedule = storage_copy(value->loader->storage, joined ? joined : value->text);
+	return true;
+}
+
+static bool parse_blackout(Value *value, GError **error)
+{
+	return blackouts_parse(g_strdelimit(value->text, QUOTES, ' '),
+			       field_array(value, sizeof(Blackout)), error);
+}
+
+static bool parse_include(Value *value, GError **error)
+{
+	char *rest = value->text;
+
+	for (char *item; (item = syntax_next_item(&rest, ","));) {
+		const char *pattern = syntax_unquote(item, error);
+
+		if (!pattern)
+			return false;
+		add_reference(value, value->loader->includes, pattern);
+	}
+	return true;
+}
+
+static const struct {
+	bool (*parse)(Value *value, GError **error);
+	bool reads_quotes; /* else those around the value are taken off for it */
+} parsers[VALUE_TYPE_COUNT] = {
+	[VALUE_TEXT] = { parse_text },
+	[VALUE_PATH] = { parse_path },
+	[VALUE_URL] = { parse_url },
+	[VALUE_BASE_URL] = { parse_base_url },
+	[VALUE_LISTEN] = { parse_listen },
+	[VALUE_NUMBER] = { parse_number },
+	[VALUE_DURATION] = { parse_duration },
+	[VALUE_FLAG] = { parse_flag },
+	[VALUE_CHOICE] = { parse_choice },
+	[VALUE_ACTION] = { parse_action },
+	[VALUE_ZONE] = { parse_zone },
+	[VALUE_IDENTIFIER] = { parse_identifier },
+	[VALUE_NUMERIC_IDENTIFIER] = { parse_numeric_identifier },
+	[VALUE_ACCOUNT] = { parse_reference },
+	[VALUE_POOL] = { parse_reference },
+	[VALUE_SCHEDULE] = { parse_schedule },
+	[VALUE_COMMAND] = { parse_command, true },
+	[VALUE_JOBS] = { parse_jobs, true },
+	[VALUE_EVENTS] = { parse_events, true },
+	[VALUE_TABLES] = { parse_tables, true },
+	[VALUE_BLACKOUT] = { parse_blackout, true },
+	[VALUE_INCLUDE] = { parse_include, true },
+};
+
+static bool means_no_value(const Value *value)
+{
+	const char *word = value->key->words[0];
+	const size_t quotes = strspn(value->text, QUOTES);
+
+	return word && value->key->type != VALUE_CHOICE &&
+	       strlen(value->text) == strlen(word) + 2 * quotes &&
+	       g_ascii_strncasecmp(value->text + quotes, word, strlen(word)) == 0;
+}
+
+bool value_parse(Value *value, GError **error)
+{
+	const ValueType type = value->key->type;
+
+	if (means_no_value(value))
+		return is_first_line(value) ||
+		       fail(error, "'%s' must stand alone", value->key->words[0]);
+	if (!parsers[type].reads_quotes)
+		value->text = syntax_unquote(value->text, error);
+	if (!value->text)
+		return false;
+	if (!*value->text)
+		return fail(error, "the value is empty");
+	return parsers[type].parse(value, error);
+}
