@@ -3,10 +3,21 @@
 #include <glib.h>
 #include <string.h>
 
-#define HTML "text/html; charset=utf-8"
+#define SCRIPT "text/javascript; charset=utf-8"
 
 /* Each file is also listed in local.am, so that a change to it rebuilds this one. */
-#define ASSETS(X) X(index_html, "/", "index.html", HTML)
+#define ASSETS(X)                                                          \
+	X(web_index, "/", "index.html", "text/html; charset=utf-8")        \
+	X(web_style, "/style.css", "style.css", "text/css; charset=utf-8") \
+	X(web_icon, "/icon.svg", "icon.svg", "image/svg+xml")              \
+	X(web_api, "/api.js", "api.js", SCRIPT)                            \
+	X(web_app, "/app.js", "app.js", SCRIPT)                            \
+	X(web_chains, "/chains.js", "chains.js", SCRIPT)                   \
+	X(web_dom, "/dom.js", "dom.js", SCRIPT)                            \
+	X(web_job, "/job.js", "job.js", SCRIPT)                            \
+	X(web_overview, "/overview.js", "overview.js", SCRIPT)             \
+	X(web_timeline, "/timeline.js", "timeline.js", SCRIPT)             \
+	X(web_words, "/words.js", "words.js", SCRIPT)
 
 #define EMBED(symbol, path, file, type)                     \
 	__asm__(".pushsection .rodata\n" #symbol ":\n"      \

@@ -151,7 +151,7 @@ static bool run_verb(CommandLine *line, GError **error)
 	if (count > verb->max_operands)
 		return fail_with(error, ERROR_USAGE, "unexpected operand '%s'",
 				 (const char *)line->operands->pdata[verb->max_operands]);
-	if (!socket_path)
+	if (!socket_path && !line->globals[GLOBAL_CONFIG])
 		socket_path = g_getenv("SYNCRON_SOCKET");
 	g_ptr_array_add(line->operands, NULL);
 

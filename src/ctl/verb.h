@@ -14,7 +14,7 @@ typedef struct {
 	size_t operand_count;
 	bool json;
 	const char *config_path; /* -c, or NULL */
-	const char *socket_path; /* -s or SYNCRON_SOCKET, or NULL */
+	const char *socket_path; /* -s, or without -c SYNCRON_SOCKET, or NULL */
 	GHashTable *options;
 } Invocation;
 

@@ -1,0 +1,309 @@
+#include "ctl/daemon/call.h"
+
+#include "base/clock.h"
+#include "ctl/output.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <grp.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define READ_TIMEOUT (10 * SECOND)
+#define CHANGE_TIMEOUT (30 * SECOND)
+#define LONGEST_ABSENCE (5 * MINUTE)
+#define RECONNECT_DELAY INT64_C(200)
+
+enum {
+	STATUS_OK = 200,
+	STATUS_MULTIPLE_CHOICES = 300,
+	STATUS_BAD_REQUEST = 400,
+	STATUS_NOT_FOUND = 404,
+	STATUS_CONFLICT = 409,
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
+
+typedef struct {
+	const Call *call;
+	CURL *curl;
+	GString *reply;
+	Millis timeout;
+	Tick deadline;
+	GError *failure; /* of on_line */
+} Transfer;
+
+/* Found once: the file may change, or break, while a verb waits. */
+static const char *socket_path(const Invocation *invocation, GError **error)
+{
+	static char *configured;
+
+	if (invocation->socket_path)
+		return invocation->socket_path;
+	if (!configured && invocation->config_path) {
+		configured = config_read_socket(invocation->config_path, error);
+		return configured;
+	}
+	if (!configured && access(CONFIG_DEFAULT_SOCKET, F_OK) != 0)
+		configured = config_read_socket(CONFIG_DEFAULT_PATH, NULL);
+	return configured ? configured : CONFIG_DEFAULT_SOCKET;
+}
+
+static bool is_success(CURL *curl)
+{
+	long status = 0;
+
+	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+	return status >= STATUS_OK && status < STATUS_MULTIPLE_CHOICES;
+}
+
+static size_t on_data(char *bytes, size_t size, size_t count, void *data)
+{
+	Transfer *transfer = data;
+	const Call *call = transfer->call;
+	GString *reply = transfer->reply;
+	char *line, *end;
+
+	g_string_append_len(reply, bytes, (gssize)(size * count));
+	if (!call->on_line || !is_success(transfer->curl))
+		return size * count;
+	transfer->deadline = TIME_NEVER;
+	for (line = reply->str; (end = strchr(line, '\n')); line = end + 1) {
+		*end = '\0';
+		if (!call->on_line(line, call->data, &transfer->failure))
+			return CURL_WRITEFUNC_ERROR;
+	}
+	g_string_erase(reply, 0, line - reply->str);
+	return size * count;
+}
+
+static int on_progress(void *data, G_GNUC_UNUSED curl_off_t down_total,
+		       G_GNUC_UNUSED curl_off_t down, G_GNUC_UNUSED curl_off_t up_total,
+		       G_GNUC_UNUSED curl_off_t up)
+{
+	const Transfer *transfer = data;
+
+	if (transfer->call->on_tick)
+		transfer->call->on_tick(transfer->call->data);
+	return clock_now().tick >= transfer->deadline;
+}
+
+static CURLcode transfer_perform(Transfer *transfer, const char *socket)
+{
+	const Call *call = transfer->call;
+	g_autofree char *url = g_strconcat("http://localhost", call->path, NULL);
+	g_autofree char *body = call->body ? json_compact(call->body) : NULL;
+	struct curl_slist expect = { .data = (char *)"Expect:" };
+	struct curl_slist headers = { (char *)"Content-Type: application/json", &expect };
+	CURL *curl = transfer->curl;
+
+	curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, socket);
+	curl_easy_setopt(curl, CURLOPT_PROXY, "");
+	curl_easy_setopt(curl, CURLOPT_URL, url);
+	curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
+	curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+	curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
+	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+	if (body) {
+		curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
+		curl_easy_setopt(curl, CURLOPT_HTTPHEADER, &headers);
+	}
+	return curl_easy_perform(curl);
+}
+
+static bool fail_to_connect(const char *socket, int cause, GError **error)
+{
+	struct stat file;
+	const struct group *group = stat(socket, &file) == 0 ? getgrgid(file.st_gid) : NULL;
+
+	if (cause == EACCES || cause == EPERM)
+		return fail_with(error, ERROR_NO_DAEMON,
+				 "permission denied on %s\n"
+				 "Use sudo, or join %s%s and log in again.",
+				 socket, group ? "the group " : "the daemon's group",
+				 group ? group->gr_name : "");
+	return fail_with(error, ERROR_NO_DAEMON,
+			 "no daemon is listening on %s (%s)\n"
+			 "Start it with 'systemctl start syncron', or say where it is with "
+			 "-s SOCKET or -c FILE.",
+			 socket, g_strerror(cause));
+}
+
+static bool fail_in_transit(const Transfer *transfer, CURLcode code, const char *socket,
+			    GError **error)
+{
+	const char *doubt = transfer->call->body ? "It may still carry out the request: look at "
+						   "'syncronctl history --actions' first. "
+						 : "";
+	long cause = 0;
+
+	curl_easy_getinfo(transfer->curl, CURLINFO_OS_ERRNO, &cause);
+	if (code == CURLE_COULDNT_CONNECT)
+		return fail_to_connect(socket, (int)cause, error);
+	if (code == CURLE_ABORTED_BY_CALLBACK)
+		return fail_with(error, ERROR_NO_DAEMON,
+				 "the daemon on %s did not answer within %s\n"
+				 "%sIf it hangs, 'systemctl restart syncron' loses no sync.",
+				 socket, duration_text(transfer->timeout).s, doubt);
+	return fail_with(error, ERROR_NO_DAEMON,
+			 "the daemon on %s closed the connection\n"
+			 "%s'journalctl -u syncron' says why.",
+			 socket, doubt);
+}
+
+static bool fail_as_told(const Transfer *transfer, GError **error)
+{
+	g_autoptr(json_t) reply = json_loads(transfer->reply->str, 0, NULL);
+	const char *message = json_get_text(reply, "message");
+	long status = 0;
+
+	curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
+	if (!message)
+		return fail(error, "the daemon answered with HTTP status %ld", status);
+	return fail_with(error,
+			 status == STATUS_BAD_REQUEST ? ERROR_USAGE
+			 : status == STATUS_NOT_FOUND ? ERROR_NOT_FOUND
+			 : status == STATUS_CONFLICT  ? ERROR_CONFLICT
+						      : ERROR_FAILED,
+			 "%s", message);
+}
+
+static bool exchange(const Invocation *invocation, const Call *call, GString *reply, GError **error)
+{
+	const char *socket = socket_path(invocation, error);
+
+	if (!socket)
+		return false;
+	if (strlen(socket) >= sizeof((struct sockaddr_un){ 0 }).sun_path)
+		return fail_with(error, ERROR_USAGE, "%s is too long for a socket's path", socket);
+
+	/* A handle of its own: on a reused connection, libcurl could send a POST twice. */
+	g_autoptr(CURL) curl = curl_easy_init();
+	const Millis usual = call->body ? CHANGE_TIMEOUT : READ_TIMEOUT;
+	const Millis timeout = call->timeout ? call->timeout : usual;
+	Transfer transfer = { call, curl, reply, timeout, clock_now().tick + timeout };
+	const CURLcode code = transfer_perform(&transfer, socket);
+
+	if (transfer.failure) {
+		g_propagate_error(error, transfer.failure);
+		return false;
+	}
+	if (code == CURLE_OK && !is_success(curl))
+		return fail_as_told(&transfer, error);
+	/* A stream has no proper end. */
+	return (code == CURLE_OK && !call->on_line) ||
+	       fail_in_transit(&transfer, code, socket, error);
+}
+
+json_t *call_daemon(const Invocation *invocation, const Call *call, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	json_error_t fault;
+
+	if (!exchange(invocation, call, text, error))
+		return NULL;
+
+	json_t *reply = json_loadb(text->str, text->len, JSON_ALLOW_NUL, &fault);
+
+	if (!reply)
+		fail(error, "the daemon's reply is not JSON: %s", fault.text);
+	return reply;
+}
+
+/* A long poll that runs out is no sign of absence, so the daemon's pulse is taken as well. */
+static bool daemon_answers(const Invocation *invocation)
+{
+	g_autoptr(json_t) health = call_daemon(invocation, &(Call){ "/v1/health" }, NULL);
+
+	return health != NULL;
+}
+
+json_t *call_patiently(const Invocation *invocation, const Call *call, GError **error)
+{
+	Tick give_up = TIME_NEVER;
+
+	for (;;) {
+		g_autoptr(GError) failure = NULL;
+		json_t *reply = call_daemon(invocation, call, &failure);
+
+		if (reply)
+			return reply;
+		if (failure->code == ERROR_NO_DAEMON && daemon_answers(invocation)) {
+			give_up = TIME_NEVER;
+		} else if (failure->code != ERROR_NO_DAEMON || clock_now().tick >= give_up) {
+			g_propagate_error(error, g_steal_pointer(&failure));
+			return NULL;
+		} else if (give_up == TIME_NEVER) {
+			print_note("The daemon is away; waiting up to %s for it to come back.",
+				   duration_text(LONGEST_ABSENCE).s);
+			give_up = clock_now().tick + LONGEST_ABSENCE;
+		}
+		g_usleep(RECONNECT_DELAY * G_TIME_SPAN_MILLISECOND);
+	}
+}
+
+void reply_print(const Invocation *invocation, const json_t *reply, Render render)
+{
+	(invocation->json ? print_json : render)(reply);
+}
+
+bool call_and_print(const Invocation *invocation, const Call *call, Render render, GError **error)
+{
+	/* For a script, parsing megabytes only to print them again would take most of the time. */
+	if (invocation->json && !isatty(STDOUT_FILENO)) {
+		g_autoptr(GString) text = g_string_new(NULL);
+
+		if (!exchange(invocation, call, text, error))
+			return false;
+		print_json_text(g_strchomp(text->str));
+		return true;
+	}
+
+	g_autoptr(json_t) reply = call_daemon(invocation, call, error);
+
+	if (reply)
+		reply_print(invocation, reply, render);
+	return reply != NULL;
+}
+
+void query_add(GString *path, const char *name, const char *value)
+{
+	if (!value)
+		return;
+	g_string_append_printf(path, "%c%s=", strchr(path->str, '?') ? '&' : '?', name);
+	g_string_append_uri_escaped(path, value, NULL, false);
+}
+
+GString *query_of_jobs(const Invocation *invocation, const char *path)
+{
+	GString *query = g_string_new(path);
+
+	for (char **job = invocation->operands; *job; job++)
+		query_add(query, "job", *job);
+	return query;
+}
+
+json_t *body_of_jobs(const Invocation *invocation, GError **error)
+{
+	const char *group = invocation_value(invocation, "group");
+	const bool all = invocation_flag(invocation, "all");
+
+	if ((invocation->operand_count > 0) + (group != NULL) + all != 1) {
+		fail_with(error, ERROR_USAGE, "%s needs exactly one of JOB…, --group and --all",
+			  invocation->verb->name);
+		return NULL;
+	}
+	if (all)
+		return json_pack("{sb}", "all", true);
+	if (group)
+		return json_pack("{so}", "group", json_text(group));
+
+	json_t *jobs = json_array();
+
+	for (char **job = invocation->operands; *job; job++)
+		json_array_append_new(jobs, json_text(*job));
+	return json_pack("{so}", "jobs", jobs);
+}

@@ -1,0 +1,39 @@
+/* Requests to the daemon's control socket, as docs/api.md describes them. */
+#pragma once
+
+#include "ctl/verb.h"
+
+/* For what the daemon answers only after asking someone else. */
+#define SLOW_CALL_TIMEOUT (3 * MINUTE)
+
+typedef struct {
+	const char *path;   /* with its query */
+	const json_t *body; /* makes it a POST */
+	Millis timeout;     /* 0 for the default */
+	/* Optional. Takes each line as it comes; the timeout then covers only the first. */
+	bool (*on_line)(const char *line, void *data, GError **error);
+	/* Optional. Called about once a second until the reply is in. */
+	void (*on_tick)(void *data);
+	void *data;
+} Call;
+
+/* ERROR_NO_DAEMON means that no whole answer came; any other error is the daemon's own. */
+json_t *call_daemon(const Invocation *invocation, const Call *call, GError **error);
+
+/* The same for a GET, tried again for a while if the daemon is away, as during a restart. */
+json_t *call_patiently(const Invocation *invocation, const Call *call, GError **error);
+
+typedef void (*Render)(const json_t *reply);
+
+/* Prints the reply: as JSON under --json, else through `render`. */
+void reply_print(const Invocation *invocation, const json_t *reply, Render render);
+bool call_and_print(const Invocation *invocation, const Call *call, Render render, GError **error);
+
+/* Adds a parameter to the query, unless `value` is NULL. */
+void query_add(GString *path, const char *name, const char *value);
+
+/* The path, with a `job` parameter for each operand. */
+GString *query_of_jobs(const Invocation *invocation, const char *path);
+
+/* A body that chooses jobs by the operands, --group or --all, exactly one of which it needs. */
+json_t *body_of_jobs(const Invocation *invocation, GError **error);

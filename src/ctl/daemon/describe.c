@@ -1,0 +1,123 @@
+#include "ctl/daemon/describe.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "engine/record.h"
+
+enum {
+	NAMES_SHOWN = 8,
+	STATE_WIDTH = sizeof "rescheduled" - 1,
+	DATE_WIDTH = sizeof "2027-03-14",
+};
+
+const char *member_text(const json_t *object, const char *key)
+{
+	const char *text = json_get_text(object, key);
+
+	return text ? text : "";
+}
+
+bool member_is(const json_t *object, const char *key, const char *word)
+{
+	return g_str_equal(member_text(object, key), word);
+}
+
+Style state_style(const char *state)
+{
+	static const Style styles[RUN_STATE_COUNT] = {
+		[RUN_WAITING] = STYLE_PLAIN,   [RUN_STARTING] = STYLE_BUSY,
+		[RUN_RUNNING] = STYLE_BUSY,    [RUN_RESCHEDULED] = STYLE_WARNING,
+		[RUN_SUCCEEDED] = STYLE_GOOD,  [RUN_FAILED] = STYLE_BAD,
+		[RUN_SKIPPED] = STYLE_WARNING, [RUN_CANCELLED] = STYLE_WARNING,
+		[RUN_TIMED_OUT] = STYLE_BAD,   [RUN_UNKNOWN] = STYLE_BAD,
+	};
+	const int index = text_index(state, run_state_words, RUN_STATE_COUNT);
+
+	if (index >= 0)
+		return styles[index];
+	return g_strcmp0(state, "held") == 0 ? STYLE_WARNING : STYLE_FAINT;
+}
+
+bool run_has_ended(const json_t *run)
+{
+	return text_index(member_text(run, "state"), run_state_words, RUN_STATE_COUNT) >=
+	       RUN_SUCCEEDED;
+}
+
+bool run_is_under_way(const json_t *run)
+{
+	return member_is(run, "state", "starting") || member_is(run, "state", "running");
+}
+
+bool run_went_wrong(const json_t *run)
+{
+	return run_has_ended(run) && !member_is(run, "state", "succeeded");
+}
+
+ShortText run_length_text(const json_t *run)
+{
+	const WallTime start = json_get_time(run, "started_at");
+	const WallTime end = json_get_time(run, "ended_at");
+
+	if (start == TIME_NONE)
+		return (ShortText){ "-" };
+	return duration_text((end == TIME_NONE ? clock_now().wall : end) - start);
+}
+
+ShortText relative_time_text(WallTime time)
+{
+	const Millis ahead = time - clock_now().wall;
+	const Millis length = ABS(ahead);
+	const ShortText span = duration_text(length >= MINUTE ? length - length % MINUTE : length);
+	ShortText text = { "-" };
+
+	if (time != TIME_NONE)
+		g_snprintf(text.s, sizeof text.s, ahead > 0 ? "in %s" : "%s ago", span.s);
+	return text;
+}
+
+const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+char *names_text(const json_t *names)
+{
+	const size_t count = json_array_size(names);
+	GString *text = g_string_new(NULL);
+
+	for (size_t i = 0; i < MIN(count, NAMES_SHOWN); i++)
+		g_string_append_printf(text, "%s%s", i ? ", " : "",
+				       json_string_value(json_array_get(names, i)));
+	if (count > NAMES_SHOWN)
+		g_string_append_printf(text, " and %zu more", count - NAMES_SHOWN);
+	return g_string_free(text, false);
+}
+
+size_t print_stream_head(WallTime at, const char *subject, size_t name_width, Style style,
+			 const char *word)
+{
+	const ShortText time = local_time_text(at);
+	const char *clock = at == TIME_NONE ? time.s : time.s + DATE_WIDTH;
+	const size_t own_width = display_width(subject);
+	const size_t padding = name_width > own_width ? name_width - own_width : 0;
+
+	print_part(STYLE_FAINT, "%s", clock);
+	print_part(STYLE_PLAIN, "  %s%*s  ", subject, (int)padding, "");
+	print_part(style, "%s", word);
+	return strlen(clock) + own_width + padding + STATE_WIDTH + 3 * strlen("  ");
+}
+
+void print_change(WallTime at, const json_t *run, size_t name_width)
+{
+	const char *state = member_text(run, "state");
+	const char *message = member_text(run, "message");
+	const size_t column = print_stream_head(at, member_text(run, "job"), name_width,
+						state_style(state), state);
+
+	if (member_is(run, "state", "succeeded") && json_get_text(run, "started_at"))
+		print_wrapped(STYLE_FAINT, column, "in %s", run_length_text(run).s);
+	else
+		print_wrapped(run_went_wrong(run) ? STYLE_PLAIN : STYLE_FAINT, column, "%s",
+			      *message ? message : member_text(run, "reason"));
+}

@@ -1,0 +1,34 @@
+/* The API's objects in words and colours, the same for every verb. */
+#pragma once
+
+#include "ctl/output.h"
+
+/* The member's string, or an empty one. */
+const char *member_text(const json_t *object, const char *key);
+bool member_is(const json_t *object, const char *key, const char *word);
+
+/* Of a run's or a job's state. */
+Style state_style(const char *state);
+
+bool run_has_ended(const json_t *run);
+bool run_is_under_way(const json_t *run);
+bool run_went_wrong(const json_t *run); /* it has ended, and not with success */
+
+/* From its start to its end, or to now; "-" if it never started. */
+ShortText run_length_text(const json_t *run);
+
+/* "5m ago", "in 2h". */
+ShortText relative_time_text(WallTime time);
+
+/* "s", unless the count is one. */
+const char *plural(size_t count);
+
+/* The first few of an array of names, and how many more there are. */
+char *names_text(const json_t *names);
+
+/* One line of a stream: when, the job, its new state and why. */
+void print_change(WallTime at, const json_t *run, size_t name_width);
+
+/* The start of such a line, for news that is no run's. Returns the column that follows. */
+size_t print_stream_head(WallTime at, const char *subject, size_t name_width, Style style,
+			 const char *word);

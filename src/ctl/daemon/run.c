@@ -1,0 +1,212 @@
+/* Requests runs, and follows them to their end. */
+#include "ctl/daemon/verbs.h"
+
+#include "base/clock.h"
+#include "ctl/daemon/call.h"
+#include "ctl/daemon/describe.h"
+
+#include <inttypes.h>
+
+#define LONG_POLL_TIMEOUT MINUTE
+
+enum {
+	RUNS_IN_PROGRESS_LINE = 4,
+};
+
+typedef struct {
+	const Invocation *invocation;
+	int64_t request;
+	size_t name_width;
+	json_t *unfinished; /* the runs, by id, in the order first seen */
+	size_t ended;
+	Tick began;
+} Follower;
+
+static void print_preview(const json_t *reply)
+{
+	g_autoptr(Table) table = table_new("JOB", "WOULD", "TARGET", "AFTER", NULL);
+	const json_t *job;
+	size_t i;
+
+	json_array_foreach(json_object_get(reply, "jobs"), i, job) {
+		g_autofree char *upstreams = names_text(json_object_get(job, "after"));
+		const bool held = json_get_flag(job, "held");
+		const bool connector = member_is(job, "kind", "connector");
+
+		table_text(table, STYLE_PLAIN, json_get_text(job, "name"));
+		table_printf(table, held ? STYLE_WARNING : STYLE_PLAIN, "%s%s%s",
+			     connector ? "" : "run ",
+			     member_text(job, connector ? "action" : "kind"),
+			     held ? " (held)" : "");
+		table_text(table, STYLE_PLAIN,
+			   member_is(job, "kind", "command") ? NULL : json_get_text(job, "target"));
+		table_text(table, STYLE_PLAIN, *upstreams ? upstreams : NULL);
+	}
+	table_print(table);
+	print_line(STYLE_FAINT, "This is a dry run: nothing was started.");
+}
+
+static void print_requested(const json_t *reply)
+{
+	const json_t *run;
+	size_t i;
+
+	json_array_foreach(json_object_get(reply, "runs"), i, run) {
+		const char *message = member_text(run, "message");
+
+		print_wrapped(STYLE_PLAIN, 0, "Requested %s: run %" PRId64 ".%s%s",
+			      member_text(run, "job"), json_get_integer(run, "id"),
+			      *message ? " " : "", message);
+	}
+}
+
+static void show_progress(void *data)
+{
+	const Follower *follower = data;
+	const size_t unfinished = json_object_size(follower->unfinished);
+	g_autoptr(GString) line = NULL;
+	size_t shown = 0;
+	const char *id;
+	const json_t *run;
+
+	if (!progress_is_live() || !unfinished)
+		return;
+	line = g_string_new(NULL);
+	json_object_foreach(follower->unfinished, id, run) {
+		if (run_is_under_way(run) && shown++ < RUNS_IN_PROGRESS_LINE)
+			g_string_append_printf(line, "%s%s %s", shown == 1 ? ": " : ", ",
+					       member_text(run, "job"), run_length_text(run).s);
+	}
+	progress_show("[%s] %zu ended, %zu waiting, %zu running%s",
+		      duration_text(clock_now().tick - follower->began).s, follower->ended,
+		      unfinished - shown, shown, line->str);
+}
+
+static void note_changes(Follower *follower, const json_t *runs)
+{
+	json_t *run;
+	size_t i;
+
+	json_array_foreach(runs, i, run) {
+		g_autofree char *id = g_strdup_printf("%" PRId64, json_get_integer(run, "id"));
+		const json_t *before = json_object_get(follower->unfinished, id);
+		const char *reason = member_text(run, "reason");
+		const bool changed = !member_is(before, "state", member_text(run, "state")) ||
+				     !member_is(before, "reason", reason);
+		/* A run passes through this for a moment, while its connector is looked at. */
+		const bool fleeting = member_is(run, "state", "waiting") && !*reason;
+
+		if (changed && !fleeting && !follower->invocation->json)
+			print_change(clock_now().wall, run, follower->name_width);
+		if (run_has_ended(run)) {
+			json_object_del(follower->unfinished, id);
+			follower->ended++;
+		} else {
+			json_object_set(follower->unfinished, id, run);
+		}
+	}
+}
+
+static bool follow_to_end(Follower *follower, GError **error)
+{
+	for (int64_t cursor = 0;;) {
+		g_autofree char *path =
+			g_strdup_printf("/v1/requests/%" PRId64 "?after=%" PRId64 "&wait=true",
+					follower->request, cursor);
+		const Call call = { path, .timeout = LONG_POLL_TIMEOUT, .on_tick = show_progress,
+				    .data = follower };
+		g_autoptr(json_t) reply = call_patiently(follower->invocation, &call, error);
+
+		if (!reply)
+			return false;
+		note_changes(follower, json_object_get(reply, "runs"));
+		if (json_get_flag(reply, "ended"))
+			return true;
+		if (!output_flush(error))
+			return false;
+		cursor = json_get_integer(reply, "cursor");
+	}
+}
+
+static bool report_outcome(const Follower *follower, GError **error)
+{
+	g_autofree char *path = g_strdup_printf("/v1/requests/%" PRId64, follower->request);
+	g_autoptr(json_t) reply = call_patiently(follower->invocation, &(Call){ path }, error);
+	const json_t *runs = json_object_get(reply, "runs"), *run, *first_wrong = NULL;
+	const size_t count = json_array_size(runs);
+	size_t wrong = 0, i;
+
+	if (!reply)
+		return false;
+	json_array_foreach(runs, i, run) {
+		if (run_went_wrong(run) && wrong++ == 0)
+			first_wrong = run;
+	}
+	if (follower->invocation->json)
+		print_json(reply);
+	if (!json_get_flag(reply, "succeeded"))
+		return fail(error, "%zu of %zu run%s did not succeed; see 'syncronctl why %s'",
+			    wrong, count, plural(count), member_text(first_wrong, "job"));
+	if (!follower->invocation->json)
+		print_line(STYLE_GOOD, "%zu run%s succeeded in %s.", count, plural(count),
+			   duration_text(clock_now().tick - follower->began).s);
+	return true;
+}
+
+/* So that the lines align from the first one on. */
+static size_t widest_name(const Invocation *invocation, const json_t *body)
+{
+	g_autoptr(json_t) dry_body = json_deep_copy(body);
+	size_t widest = 0, i;
+	const json_t *job;
+
+	json_object_set_new(dry_body, "dry_run", json_true());
+
+	g_autoptr(json_t) preview = call_daemon(invocation, &(Call){ "/v1/run", dry_body }, NULL);
+
+	json_array_foreach(json_object_get(preview, "jobs"), i, job)
+		widest = MAX(widest, display_width(member_text(job, "name")));
+	return widest;
+}
+
+static bool run_and_wait(const Invocation *invocation, const Call *call, GError **error)
+{
+	g_autoptr(json_t) reply = call_daemon(invocation, call, error);
+	g_autoptr(json_t) unfinished = json_object();
+
+	if (!reply)
+		return false;
+
+	Follower follower = {
+		.invocation = invocation,
+		.request = json_get_integer(reply, "request"),
+		.began = clock_now().tick,
+		.name_width = invocation->json ? 0 : widest_name(invocation, call->body),
+		.unfinished = unfinished,
+	};
+
+	return follow_to_end(&follower, error) && report_outcome(&follower, error);
+}
+
+bool verb_run(const Invocation *invocation, GError **error)
+{
+	static const struct {
+		const char *option, *parameter;
+	} flags[] = {
+		{ "only", "only" },       { "now", "now" },      { "force", "force" },
+		{ "dry-run", "dry_run" }, { "wait", "awaited" },
+	};
+	g_autoptr(json_t) body = body_of_jobs(invocation, error);
+	const Call call = { "/v1/run", body };
+
+	if (!body)
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+		if (invocation_flag(invocation, flags[i].option))
+			json_object_set_new(body, flags[i].parameter, json_true());
+	if (invocation_flag(invocation, "dry-run"))
+		return call_and_print(invocation, &call, print_preview, error);
+	if (invocation_flag(invocation, "wait"))
+		return run_and_wait(invocation, &call, error);
+	return call_and_print(invocation, &call, print_requested, error);
+}
