@@ -1,0 +1,7 @@
+/* What Fivetran's replies say of a transformation. Pure. */
+#pragma once
+
+#include "provider/rest.h"
+
+bool transformation_parse_read(const HttpReply *reply, RestFinding *finding);
+bool transformation_parse_start(const HttpReply *reply, RestFinding *finding);
