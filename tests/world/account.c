@@ -1,0 +1,237 @@
+#include "account.h"
+
+enum {
+	ITEM_BYTES = 1300,
+	PAGE_SIZE = 1000,
+	QUOTA = 20000,
+};
+
+static void connector_free(void *data)
+{
+	Connector *connector = data;
+
+	g_array_unref(connector->script);
+	g_ptr_array_unref(connector->syncs);
+	g_free(connector->id);
+	g_free(connector->schema);
+	g_free(connector->json);
+	g_free(connector);
+}
+
+Account *account_new(Timeline *time, const char *name)
+{
+	Account *account = g_new(Account, 1);
+
+	*account = (Account){
+		.time = time,
+		.name = name,
+		.serve = serve_fivetran,
+		.connectors = g_ptr_array_new_with_free_func(connector_free),
+		.by_id = g_hash_table_new(g_str_hash, g_str_equal),
+		.secret = "first-secret",
+		.quota = QUOTA,
+		.spent = g_array_new(false, false, sizeof(Tick)),
+		.item_bytes = ITEM_BYTES,
+		.page_size = PAGE_SIZE,
+		.groups = 1,
+		.fraction_digits = 6,
+	};
+	return account;
+}
+
+void account_free(Account *account)
+{
+	g_ptr_array_unref(account->connectors);
+	g_hash_table_unref(account->by_id);
+	g_array_unref(account->spent);
+	g_free(account);
+}
+
+Connector *account_connector(Account *account, const char *id)
+{
+	Connector *connector = g_hash_table_lookup(account->by_id, id);
+
+	if (connector)
+		return connector;
+	connector = g_new(Connector, 1);
+	*connector = (Connector){
+		.account = account,
+		.index = account->connectors->len,
+		.id = g_strdup(id),
+		.schema = g_strconcat(id, "_db", NULL),
+		.usual = { .duration = MINUTE },
+		.script = g_array_new(false, false, sizeof(Plan)),
+		.syncs = g_ptr_array_new_with_free_func(g_free),
+		.succeeded_at = timeline_wall(account->time) - DAY,
+	};
+	g_ptr_array_add(account->connectors, connector);
+	g_hash_table_insert(account->by_id, connector->id, connector);
+	return connector;
+}
+
+int64_t account_remaining(Account *account)
+{
+	const GArray *spent = account->spent;
+	size_t *old = &account->spent_before_this_hour;
+
+	while (*old < spent->len && g_array_index(spent, Tick, *old) <= account->time->now - HOUR)
+		++*old;
+	return account->quota - (int64_t)(spent->len - *old);
+}
+
+Millis account_spend(Account *account)
+{
+	if (account->quota && account_remaining(account) <= 0)
+		return g_array_index(account->spent, Tick, account->spent_before_this_hour) + HOUR -
+		       account->time->now;
+	g_array_append_val(account->spent, account->time->now);
+	return 0;
+}
+
+static void connector_changed(Connector *connector, const char *what)
+{
+	g_clear_pointer(&connector->json, g_free);
+	timeline_note(connector->account->time, connector->id, what, NULL);
+}
+
+void connector_set(Connector *connector, Flag flag, bool on)
+{
+	connector->flags = on ? connector->flags | flag : connector->flags & ~flag;
+	connector_changed(connector, on ? "has a flag set" : "has a flag cleared");
+	if (on && (flag & (PAUSED | DELETED)))
+		connector_stop(connector);
+}
+
+void connector_script(Connector *connector, Plan plan)
+{
+	g_array_append_val(connector->script, plan);
+}
+
+bool connector_is_syncing(const Connector *connector)
+{
+	return connector->current && connector->current->began_at;
+}
+
+int connector_our_syncs(const Connector *connector)
+{
+	int count = 0;
+
+	for (size_t i = 0; i < connector->syncs->len; i++)
+		count += !connector_sync(connector, i)->foreign &&
+			 connector_sync(connector, i)->began_at;
+	return count;
+}
+
+static void sync_stamp(void *data)
+{
+	const Sync *sync = data;
+	Connector *connector = sync->connector;
+	const WallTime now = timeline_wall(connector->account->time);
+
+	if (sync->plan.ending != ENDS_WELL && sync->plan.ending != ENDS_BADLY)
+		return;
+	connector->has_task = sync->plan.ending == ENDS_BADLY;
+	*(connector->has_task ? &connector->failed_at : &connector->succeeded_at) = now;
+	if (!connector->has_task)
+		connector->flags &= ~(HISTORICAL | BROKEN);
+	connector_changed(connector, connector->has_task ? "stamps a failure" : "stamps a success");
+}
+
+static void sync_stamp_early(void *data)
+{
+	const Sync *sync = data;
+
+	if (!sync->ended_at)
+		sync_stamp(data);
+}
+
+static void sync_end(void *data)
+{
+	Sync *sync = data;
+	Connector *connector = sync->connector;
+	Account *account = connector->account;
+
+	if (sync->ended_at)
+		return;
+	sync->ended_at = account->time->now;
+	connector->current = NULL;
+	if (sync->plan.ending == ENDS_RESCHEDULED)
+		connector->rescheduled_for = timeline_wall(account->time) + sync->plan.deferral;
+	connector_changed(connector, connector->rescheduled_for ? "is rescheduled" : "is idle");
+	if (sync->plan.stamp_lag == 0)
+		sync_stamp(sync);
+	else if (sync->plan.stamp_lag > 0)
+		timeline_after(account->time, sync->plan.stamp_lag, sync_stamp, sync, NULL);
+	if (account->hooks.ended)
+		account->hooks.ended(account->hooks.data, sync);
+	if (account->announce)
+		account->announce(account->announce_data, sync);
+}
+
+static void sync_begin(void *data)
+{
+	Sync *sync = data;
+	Connector *connector = sync->connector;
+	Account *account = connector->account;
+	const Plan *plan = &sync->plan;
+
+	if (sync->ended_at)
+		return;
+	sync->began_at = account->time->now;
+	connector->rescheduled_for = TIME_NONE;
+	connector_changed(connector, sync->foreign ? "syncs for someone else" : "syncs");
+	if (plan->stamp_lag < 0)
+		timeline_after(account->time, plan->duration + plan->stamp_lag, sync_stamp_early,
+			       sync, NULL);
+	timeline_after(account->time, plan->duration, sync_end, sync, NULL);
+	if (account->hooks.began)
+		account->hooks.began(account->hooks.data, sync);
+}
+
+static Plan next_plan(Connector *connector)
+{
+	const AccountHooks *hooks = &connector->account->hooks;
+
+	if (connector->script->len == 0)
+		return hooks->plan ? hooks->plan(hooks->data, connector) : connector->usual;
+
+	const Plan plan = g_array_index(connector->script, Plan, 0);
+
+	g_array_remove_index(connector->script, 0);
+	return plan;
+}
+
+Sync *connector_trigger(Connector *connector, bool foreign)
+{
+	Timeline *time = connector->account->time;
+
+	if (connector->current)
+		return NULL;
+
+	Sync *sync = g_new(Sync, 1);
+
+	*sync = (Sync){ connector, next_plan(connector), foreign, connector->reload_due,
+			.asked_at = time->now };
+	g_ptr_array_add(connector->syncs, sync);
+	if (connector->flags & (PAUSED | INCOMPLETE | DELETED))
+		sync->plan.ending = NEVER_BEGINS;
+	if (sync->plan.ending == NEVER_BEGINS)
+		return sync;
+	connector->current = sync;
+	connector->reload_due = false;
+	timeline_after(time, sync->plan.delay, sync_begin, sync, NULL);
+	return sync;
+}
+
+void connector_stop(Connector *connector)
+{
+	Sync *sync = connector->current;
+
+	if (!sync)
+		return;
+	sync->plan.ending = sync->began_at && connector->account->stopping_fails_sync
+				    ? ENDS_BADLY
+				    : ENDS_SILENTLY;
+	sync->plan.stamp_lag = 0;
+	sync_end(sync);
+}

@@ -1,0 +1,94 @@
+/* A Transport that reaches the simulated accounts, with latency and faults. */
+#pragma once
+
+#include "account.h"
+
+typedef enum {
+	FAULT_NONE,
+	FAULT_REFUSED, /* the connection is */
+	FAULT_RESET,
+	FAULT_HANG,
+	FAULT_500,
+	FAULT_HTML_503,
+	FAULT_HTML_404,
+	FAULT_CUT_JSON,
+	FAULT_NO_DATA,
+	FAULT_401,
+	FAULT_429,
+	FAULT_COUNT,
+} FaultKind;
+
+typedef struct {
+	FaultKind kind;
+	const char *match;      /* a part of "METHOD /path?query"; NULL for any */
+	const Account *account; /* NULL for any */
+	bool takes_effect;      /* the server acts on the request all the same */
+	int times;              /* 0 for no limit */
+	Millis lasts;           /* 0 for no limit */
+	Millis retry_after;
+	Tick since; /* set when it is injected */
+} Fault;
+
+/* One request, and what became of it. */
+struct Call {
+	Account *account;
+	char *line; /* "METHOD /path?query" */
+	char *body;
+	char *credential; /* the value of the header that authenticates it */
+	Tick sent_at;
+	Tick answered_at; /* TIME_NONE unless the client got to hear */
+	FaultKind fault;
+	bool served; /* the server has acted on it */
+	int status;
+	size_t bytes;
+	Millis retry_after;
+	RunId run; /* for whom it was sent, where the test has worked that out */
+};
+
+/* What a test may listen to. Each may be NULL. */
+typedef struct {
+	void *data;
+	void (*sent)(void *data, Call *call);
+	void (*served)(void *data, Call *call);
+	void (*answered)(void *data, Call *call); /* just before the client hears */
+} NetworkHooks;
+
+typedef struct {
+	Transport transport;
+	Timeline *time;
+	GPtrArray *accounts; /* the one at index N has the port N + 1 */
+	GPtrArray *calls;    /* of Call, as sent */
+	GArray *faults;
+	GQueue flights;
+	GArray *swallowed;
+	NetworkHooks hooks;
+	Millis latency; /* there and back */
+	Millis list_latency;
+	Tick asleep_until;  /* the client's connections do not survive its sleep */
+	int64_t sends_left; /* before the client dies; negative for no limit */
+} Network;
+
+Network *network_new(Timeline *time);
+void network_free(Network *network);
+
+Account *network_add_account(Network *network, const char *name);
+void network_inject(Network *network, Fault fault);
+
+/* The client is gone. What it has sent still arrives. */
+void network_disconnect(Network *network);
+
+/* The calls sent in [from, to) whose line contains `match`. */
+int network_count(const Network *network, const char *match, Tick from, Tick to);
+
+/* The most of them in any span of this length. */
+int network_peak(const Network *network, const char *match, Millis span);
+
+static inline Call *network_call(const Network *network, size_t index)
+{
+	g_assert_cmpuint(index, <, network->calls->len);
+	return network->calls->pdata[index];
+}
+
+/* For the servers. */
+void reply_set(HttpReply *reply, int status, const char *body);
+void reply_set_number(HttpReply *reply, const char *header, int64_t number);

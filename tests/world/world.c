@@ -1,0 +1,370 @@
+#include "world.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+enum {
+	MAX_STEPS_AT_ONE_INSTANT = 300000,
+};
+
+/*
+ * The linker's --wrap puts these between the scheduler and the store, to see what becomes durable
+ * and to make a commit fail.
+ */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+bool __real_store_save(Store *store, const Saves *saves, GError **error);
+bool __wrap_store_save(Store *store, const Saves *saves, GError **error);
+bool __real_store_commit(Store *store, GError **error);
+bool __wrap_store_commit(Store *store, GError **error);
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+static World *stepping;
+
+static void stored_run_free(void *data)
+{
+	StoredRun *run = data;
+
+	g_free(run->record.job);
+	g_free(run->record.message);
+	g_free(run->record.blocker);
+	g_free(run->record.requested_by);
+	g_free(run->record.external_id);
+	g_free(run);
+}
+
+static StoredRun *stored_run_new(const RunRecord *record, Tick now)
+{
+	StoredRun *run = g_new(StoredRun, 1);
+
+	*run = (StoredRun){ *record, now, now };
+	run->record.job = g_strdup(record->job);
+	run->record.message = g_strdup(record->message);
+	run->record.blocker = g_strdup(record->blocker);
+	run->record.requested_by = g_strdup(record->requested_by);
+	run->record.external_id = g_strdup(record->external_id);
+	return run;
+}
+
+static void stored_alert_free(void *data)
+{
+	StoredAlert *alert = data;
+
+	g_free(alert->job);
+	g_free(alert->text);
+	g_free(alert);
+}
+
+static bool is_dead(const World *world)
+{
+	return world->network->sends_left == 0;
+}
+
+/* Leaves the run's former self in `fresh`. */
+static void remember_run(World *world, StoredRun *fresh)
+{
+	StoredRun *run = g_hash_table_lookup(world->run_by_id, GSIZE_TO_POINTER(fresh->record.id));
+	const RunRecord record = fresh->record;
+
+	if (!run) {
+		run = g_new(StoredRun, 1);
+		*run = (StoredRun){ { record.id }, fresh->created_at, fresh->created_at };
+		g_ptr_array_add(world->runs, run);
+		g_hash_table_insert(world->run_by_id, GSIZE_TO_POINTER(record.id), run);
+	}
+	fresh->record = run->record;
+	run->record = record;
+	if (record.state != fresh->record.state)
+		run->changed_at = fresh->changed_at;
+
+	g_autofree char *detail =
+		world->time->tracing
+			? g_strdup_printf("(run %d, attempt %d) %s: %s", (int)record.id,
+					  record.attempt,
+					  record.reason ? reason_words[record.reason] : "",
+					  record.message ? record.message : "")
+			: NULL;
+
+	timeline_note(world->time, record.job, run_state_words[record.state], detail);
+}
+
+static void remember_commit(World *world)
+{
+	GPtrArray *runs = world->uncommitted_runs;
+
+	world->commits++;
+	for (size_t i = 0; i < runs->len; i++)
+		remember_run(world, runs->pdata[i]);
+	for (size_t i = 0; world->hooks.stored && i < runs->len; i++) {
+		const RunRecord *former = &((StoredRun *)runs->pdata[i])->record;
+
+		world->hooks.stored(
+			world->hooks.data,
+			g_hash_table_lookup(world->run_by_id, GSIZE_TO_POINTER(former->id)),
+			former->state, !former->job);
+	}
+	while (world->uncommitted_alerts->len > 0) {
+		StoredAlert *alert = g_ptr_array_steal_index(world->uncommitted_alerts, 0);
+
+		if (alert->event != ALERT_SUCCEEDED)
+			timeline_note(world->time, "alert", alert_event_words[alert->event],
+				      alert->text);
+		g_ptr_array_add(world->alerts, alert);
+	}
+}
+
+bool __wrap_store_save(Store *store, const Saves *saves, GError **error)
+{
+	for (size_t i = 0; stepping && i < saves->runs->len; i++)
+		g_ptr_array_add(stepping->uncommitted_runs,
+				stored_run_new(g_array_index(saves->runs, SavedRun, i).record,
+					       stepping->time->now));
+	return __real_store_save(store, saves, error);
+}
+
+bool __wrap_store_commit(Store *store, GError **error)
+{
+	if (!stepping)
+		return __real_store_commit(store, error);
+
+	const bool committed = stepping->disk_full || is_dead(stepping)
+				       ? fail(error, "database or disk is full")
+				       : __real_store_commit(store, error);
+
+	if (committed)
+		remember_commit(stepping);
+	g_ptr_array_set_size(stepping->uncommitted_runs, 0);
+	g_ptr_array_set_size(stepping->uncommitted_alerts, 0);
+	return committed;
+}
+
+static bool queue_alert(void *data, const Alert *alert, GError **error G_GNUC_UNUSED)
+{
+	World *world = data;
+	const StoredAlert stored = { alert->event, world->time->now, g_strdup(alert->job),
+				     g_strdup(alert->text),
+				     alert->skipped ? alert->skipped->len : 0 };
+
+	g_ptr_array_add(world->uncommitted_alerts, g_memdup2(&stored, sizeof stored));
+	return true;
+}
+
+Now world_now(const World *world)
+{
+	return (Now){ world->time->now, timeline_wall(world->time) + world->clock_error };
+}
+
+static Now tell_time(void *world)
+{
+	return world_now(world);
+}
+
+static void wake(void *data)
+{
+	World *world = data;
+
+	world->woken = true;
+}
+
+Tick world_tick(const World *world, const char *time)
+{
+	WallTime wall;
+
+	g_assert_true(time_parse(time, &wall));
+	return wall - world->time->origin;
+}
+
+World *world_new(const char *start)
+{
+	World *world = g_new0(World, 1);
+	WallTime wall;
+
+	g_assert_true(time_parse(start, &wall));
+	world->time = timeline_new(wall);
+	world->network = network_new(world->time);
+	world->fivetran = network_add_account(world->network, "fivetran");
+	world->fivetran_eu = network_add_account(world->network, "fivetran eu");
+	world->informatica = network_add_account(world->network, "informatica");
+	world->secret = world->fivetran->secret;
+	world->store = store_open_in_memory();
+	world->runs = g_ptr_array_new_with_free_func(stored_run_free);
+	world->run_by_id = g_hash_table_new(NULL, NULL);
+	world->alerts = g_ptr_array_new_with_free_func(stored_alert_free);
+	world->uncommitted_runs = g_ptr_array_new_with_free_func(stored_run_free);
+	world->uncommitted_alerts = g_ptr_array_new_with_free_func(stored_alert_free);
+	return world;
+}
+
+void world_free(World *world)
+{
+	world_crash(world);
+	timeline_free(world->time);
+	network_free(world->network);
+	store_close(world->store);
+	g_clear_pointer(&world->config, config_unref);
+	g_ptr_array_unref(world->runs);
+	g_hash_table_unref(world->run_by_id);
+	g_ptr_array_unref(world->alerts);
+	g_ptr_array_unref(world->uncommitted_runs);
+	g_ptr_array_unref(world->uncommitted_alerts);
+	g_free(world);
+}
+
+/* Stands in for the account's `url` and key files. */
+static void connect_account(World *world, AccountConfig *config, size_t index)
+{
+	static const char *const urls[] = { "http://127.0.0.1:1", "http://127.0.0.1:2",
+					    "http://127.0.0.1:3" };
+	Account *account = world->network->accounts->pdata[index];
+
+	if (strcmp(config->name, account->name) != 0)
+		return;
+	config->url = urls[index];
+	config->ingestion_url = config->vendor == VENDOR_INFORMATICA ? urls[index] : NULL;
+	config->key.value = "key";
+	config->secret.value = world->secret;
+	for (size_t i = 0; i < world->config->jobs->len; i++) {
+		const JobConfig *job = world->config->jobs->pdata[i];
+
+		if (job->account == config && !strchr(job->target, '/'))
+			account_connector(account, job->target);
+	}
+}
+
+static void start_daemon(World *world)
+{
+	const Surroundings surroundings = {
+		.store = world->store,
+		.transport = &world->network->transport,
+		.data = world,
+		.now = tell_time,
+		.wake = wake,
+		.queue_alert = queue_alert,
+	};
+	g_autoptr(GError) error = NULL;
+
+	timeline_note(world->time, "daemon", "starts", NULL);
+	world->scheduler = scheduler_new(&surroundings, world->config, &error);
+	g_assert_no_error(error);
+	world->woken = true;
+}
+
+void world_boot(World *world, const char *configuration)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Config) former = world->config;
+
+	world->config = config_parse(configuration, strlen(configuration), "world.conf", &error);
+	g_assert_no_error(error);
+	for (size_t i = 0; i < world->config->accounts->len; i++)
+		for (size_t index = 0; index < world->network->accounts->len; index++)
+			connect_account(world, world->config->accounts->pdata[i], index);
+	if (world->scheduler) {
+		timeline_note(world->time, "daemon", "reloads", NULL);
+		scheduler_configure(world->scheduler, world->config);
+		world->woken = true;
+	} else {
+		start_daemon(world);
+	}
+	world_run(world, 0);
+}
+
+void world_crash(World *world)
+{
+	if (world->scheduler)
+		timeline_note(world->time, "daemon", "is killed", NULL);
+	network_disconnect(world->network);
+	g_clear_pointer(&world->scheduler, scheduler_free);
+}
+
+void world_restart(World *world, Millis downtime)
+{
+	world_crash(world);
+	world_run(world, downtime);
+	start_daemon(world);
+	world_run(world, 0);
+}
+
+void world_doom(World *world, int sends)
+{
+	world->network->sends_left = sends;
+}
+
+static Tick next_step(const World *world)
+{
+	if (!world->scheduler)
+		return TIME_NEVER;
+	return MAX(world->woken ? world->time->now : MAX(world->deadline, world->time->now),
+		   world->network->asleep_until);
+}
+
+static void step(World *world)
+{
+	world->woken = false;
+	world->steps++;
+	stepping = world;
+	world->deadline = scheduler_step(world->scheduler);
+	stepping = NULL;
+	if (is_dead(world))
+		world_crash(world);
+	if (world->hooks.stepped)
+		world->hooks.stepped(world->hooks.data);
+}
+
+void world_run(World *world, Millis length)
+{
+	Timeline *time = world->time;
+	const Tick end = time->now + length;
+	int steps_at_this_instant = 0;
+
+	for (Tick next; (next = MIN(timeline_next(time), next_step(world))) <= end;) {
+		if (next > time->now)
+			steps_at_this_instant = 0;
+		timeline_advance(time, next);
+		if (next_step(world) > time->now)
+			continue;
+		g_assert_cmpint(steps_at_this_instant++, <, MAX_STEPS_AT_ONE_INSTANT);
+		step(world);
+	}
+	timeline_advance(time, end);
+}
+
+void world_run_until(World *world, const char *time)
+{
+	const Millis length = world_tick(world, time) - world->time->now;
+
+	g_assert_cmpint(length, >=, 0);
+	world_run(world, length);
+}
+
+void world_sleep(World *world, Millis length)
+{
+	timeline_note(world->time, "machine", "sleeps", NULL);
+	world->network->asleep_until = world->time->now + length;
+	world_run(world, length);
+}
+
+void world_step_clock(World *world, Millis by)
+{
+	timeline_note(world->time, "clock", by < 0 ? "steps back" : "steps ahead",
+		      duration_text(ABS(by)).s);
+	world->clock_error += by;
+	world->woken = true;
+	world_run(world, 0);
+}
+
+Engine *world_engine(World *world)
+{
+	g_assert_nonnull(world->scheduler);
+	world->woken = true;
+	return scheduler_engine(world->scheduler);
+}
+
+void world_cue(void *data, Sync *sync)
+{
+	World *world = data;
+
+	if (world->scheduler && world->time->now >= world->network->asleep_until)
+		engine_cue(world_engine(world), NULL, KIND_CONNECTOR, sync->connector->id,
+			   world_now(world));
+}

@@ -1,0 +1,92 @@
+/*
+ * The real scheduler, engine, store and providers, on a simulated machine with simulated vendors.
+ * Set WORLD_TRACE=1 to have all that happens printed.
+ */
+#pragma once
+
+#include "network.h"
+
+#include "scheduler/scheduler.h"
+
+#define WORLD_START "2027-01-04T11:59:00Z" /* a Monday */
+
+/* A run as the store holds it. */
+typedef struct {
+	RunRecord record;
+	Tick created_at;
+	Tick changed_at; /* when its state last did */
+} StoredRun;
+
+typedef struct {
+	AlertEvent event;
+	Tick at;
+	char *job;
+	char *text;
+	size_t skipped;
+} StoredAlert;
+
+/* What a test may listen to. Each may be NULL. */
+typedef struct {
+	void *data;
+	/* Once a whole transaction is committed, for each run in it. */
+	void (*stored)(void *data, const StoredRun *run, RunState before, bool is_new);
+	void (*stepped)(void *data);
+} WorldHooks;
+
+typedef struct {
+	Timeline *time;
+	Network *network;
+	Account *fivetran, *fivetran_eu, *informatica;
+	Store *store;
+	Config *config;
+	Scheduler *scheduler; /* NULL while the daemon is down */
+	WorldHooks hooks;
+
+	Millis clock_error; /* of the machine's wall clock */
+	bool disk_full;
+	const char *secret; /* what the key files hold */
+
+	GPtrArray *runs; /* of StoredRun, in the order of their first commit */
+	GHashTable *run_by_id;
+	GPtrArray *alerts; /* of StoredAlert */
+	int64_t steps;
+	int64_t commits;
+
+	Tick deadline;
+	bool woken;
+	GPtrArray *uncommitted_runs, *uncommitted_alerts;
+} World;
+
+/* The daemon is down until world_boot(). */
+World *world_new(const char *start);
+void world_free(World *world);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(World, world_free)
+
+/*
+ * Starts the daemon on this configuration, or reloads it. The accounts' addresses are filled in,
+ * and each connector that a job names by id is made unless it exists.
+ */
+void world_boot(World *world, const char *configuration);
+
+/* As kill -9 does. */
+void world_crash(World *world);
+
+/* Crashes it if it is up, and starts it again later on the same configuration. */
+void world_restart(World *world, Millis downtime);
+
+/* The daemon dies once it has sent this many more requests, even in the middle of a step. */
+void world_doom(World *world, int sends);
+
+void world_run(World *world, Millis length);
+void world_run_until(World *world, const char *time);
+void world_sleep(World *world, Millis length);
+void world_step_clock(World *world, Millis by);
+
+Now world_now(const World *world);
+Tick world_tick(const World *world, const char *time);
+
+/* After telling it anything, run the world, if only for no time. */
+Engine *world_engine(World *world);
+
+/* For Account.announce: a webhook that arrives at once. */
+void world_cue(void *world, Sync *sync);
