@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import textwrap
 import threading
+import time
 from pathlib import Path
 
 from harness.network import http
@@ -54,6 +55,7 @@ class Daemon:
         self.fivetran = fivetran
         self.process = None
         self.notifications = []  # each line sent through sd_notify since the last start
+        self.ready_at = None
         self._log = self.write("syncrond.log", "")
         self._notify = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self._notify.bind(str(self.directory / "notify"))
@@ -140,9 +142,20 @@ class Daemon:
         """All that it has written, over all its starts."""
         return self._log.read_text(errors="backslashreplace")
 
+    def read_proc(self, file, field):
+        """A number from one of its files in /proc, such as ("smaps_rollup", "Pss") in kB."""
+        text = Path(f"/proc/{self.process.pid}/{file}").read_text()
+        return int(re.search(rf"^{field}:\s+(\d+)", text, re.MULTILINE)[1])
+
+    @property
+    def cpu_seconds(self):
+        return int(Path(f"/proc/{self.process.pid}/schedstat").read_text().split()[0]) / 1e9
+
     def _receive_notifications(self):
         with contextlib.suppress(OSError):
             while message := self._notify.recv(65536):
+                if b"READY=1" in message:
+                    self.ready_at = time.monotonic()
                 self.notifications.extend(message.decode().splitlines())
 
     # Its interfaces
@@ -183,9 +196,25 @@ class Daemon:
 
         return wait_for(check, what or condition, timeout)
 
-    def wait_for_run(self, job, *states, count=1):
+    def wait_for_run(self, job, *states, count=1, timeout=DEADLINE):
         """Returns the job's `count`th run that is in one of `states`: by default, has ended."""
         def matching():
             return [run for run in self.runs(job) if run["state"] in (states or ENDED)][count - 1:]
 
-        return self.wait_for(matching, f"run {count} of {job} to be {states or 'over'}")[0]
+        return self.wait_for(matching, f"run {count} of {job} to be {states or 'over'}", timeout)[0]
+
+    def run(self, job, **options):
+        """Requests a run, and returns it once it has ended."""
+        return self.wait_for_end(self.request(job, awaited=True, **options)["id"])
+
+    def wait_for_end(self, id):
+        def ended():
+            run = self.get(f"/v1/runs/{id}")
+            return run["state"] in ENDED and run
+
+        return self.wait_for(ended, f"run {id} to end")
+
+    def wait_for_reason(self, job, reason):
+        """Returns the job's latest run once it has this reason."""
+        return self.wait_for(lambda: [r for r in self.runs(job)[-1:] if r["reason"] == reason],
+                             f"{job} to have the reason {reason}")[0]

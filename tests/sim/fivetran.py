@@ -340,7 +340,12 @@ class Fivetran(Server):
     def _get_connector(self, request, id):
         return success(self.describe(self.connector(id)))
 
+    def _race(self, id):
+        if self.connector(id).take("raced"):
+            self.request_sync(id)
+
     def _post_sync(self, request, id):
+        self._race(id)
         if (request.json or {}).get("force"):
             self.finish(id, "cancelled")
         result = self.request_sync(id, "sync")
@@ -358,6 +363,7 @@ class Fivetran(Server):
     def _resync(self, id, scope):
         if scope is not None and not (scope and all(scope.values())):
             return refusal(400, "InvalidInput", "The scope must name at least one table")
+        self._race(id)
         if self.connector(id).current and self.quirks.busy_resync == "conflict":
             return refusal(409, "Conflict", "The sync in progress could not be stopped")
         self.finish(id, "cancelled")

@@ -79,6 +79,7 @@ class Connector:
     start_delay: object = 0  # from the trigger to `syncing`; None drops the trigger
     stamp_lag: object = 0  # from the state's change to the stamp's; negative: the stamp is first
     reschedule_in: object = 1800
+    raced: object = False  # someone else's sync begins just as the trigger arrives
     failure: str = "The source refused the password. Reconnect to resume syncing."
 
     syncs: list = field(default_factory=list)  # those that began, oldest first

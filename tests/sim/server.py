@@ -179,6 +179,10 @@ class Server:
         """The requests so far that match these shell patterns, oldest first."""
         return [request for request in list(self.requests) if request.matches(method, path)]
 
+    @property
+    def open_connections(self):
+        return len(self._connections)
+
     def later(self, seconds, function, *arguments):
         """Calls `function` under the lock after this long; at once if that is no time."""
         with self.lock:

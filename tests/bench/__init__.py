@@ -1,0 +1,1 @@
+"""Measures Syncron against its targets. Run it as `./dev bench`."""

@@ -1,0 +1,89 @@
+"""The figures, and their tables."""
+
+from dataclasses import dataclass
+
+# Hand-over delay in seconds, and requests per sync.
+TARGETS = {"chains": (1.2, 2.8), "single": (3.7, 8.5), "day": (2.5, 5.2), "lone": (5.0, 23.5),
+           "trial": (7.3, 6.2), "big": (5.2, 11), "hooked": (0.15, 2.5)}
+BASELINES = {"fixed_15s": "Fixed 15 s (models Airflow)", "fixed_5s": "Fixed 5 s (models Kestra)"}
+MISSED = "MISSED"
+
+
+@dataclass
+class Figure:
+    """A measurement that must not exceed its target."""
+
+    name: str
+    value: float
+    target: float
+    unit: str = ""
+
+
+def verdict(met):
+    return "met" if met else MISSED
+
+
+def number(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def pair(delay, requests):
+    return f"{delay:6.2f} s {requests:6.1f}"
+
+
+def costs(result):
+    return result["handover"], result["requests"]
+
+
+def meets_target(name, measured):
+    return all(value <= target for value, target in zip(measured, TARGETS[name]))
+
+
+def print_table(title, header, rows):
+    """Returns how many rows missed their target."""
+    widths = [max(map(len, column)) for column in zip(header, *rows)]
+    print(f"\n{title}\n")
+    for row in [header, ["-" * width for width in widths], *rows]:
+        print("  " + "   ".join(map(str.ljust, row, widths)).rstrip(), flush=True)
+    return sum(MISSED in row for row in rows)
+
+
+def print_simulated(workloads):
+    def row(workload):
+        name, ours = workload["name"], costs(workload["syncron"])
+        if name in TARGETS:
+            target, met = pair(*TARGETS[name]), meets_target(name, ours)
+        else:
+            target = "see below"
+            met = any(a <= b for a, b in zip(ours, costs(workload["fixed_15s"])))
+        return [name, pair(*ours), target, *(pair(*costs(workload[key])) for key in BASELINES),
+                verdict(met)]
+
+    missed = print_table("In simulated time: mean hand-over delay, and requests per sync",
+                         ["Workload", "Syncron", "Target", *BASELINES.values(), ""],
+                         [row(workload) for workload in workloads])
+    print("\n  Where there is no target, it may not be worse than the 15 s poller on both numbers.")
+    return missed
+
+
+def print_real(results, workloads):
+    simulated = {workload["name"]: costs(workload["syncron"]) for workload in workloads}
+
+    def row(result):
+        model = simulated[result.name]
+        return [result.name, str(result.daemons), pair(*result.means), pair(*result.errors),
+                pair(*TARGETS[result.name]), verdict(meets_target(result.name, result.means)),
+                pair(*model), verdict(result.agrees_with(model))]
+
+    missed = print_table("The real binaries in real time",
+                         ["Workload", "Runs", "Syncron", "Standard error", "Target", "",
+                          "Simulated", "Agreement"], [row(result) for result in results])
+    print("\n  The two agree when they differ by no more than 10% plus two standard errors.")
+    return missed
+
+
+def print_figures(figures):
+    return print_table("The daemon itself", ["Figure", "Measured", "Target", ""], [
+        [figure.name, f"{number(figure.value)} {figure.unit}",
+         f"{number(figure.target)} {figure.unit}", verdict(figure.value <= figure.target)]
+        for figure in figures])
