@@ -2,6 +2,8 @@
 
 #include "schedule/zone.h"
 
+#include <string.h>
+
 #define BIT(n) (UINT64_C(1) << (n))
 
 /* Longer than the 40 years that can lie between two leap days on one weekday. */
@@ -120,4 +122,13 @@ WallTime cron_next(const CronRule *rule, GTimeZone *zone, WallTime after)
 					  : next_in_zone(rule, zone, after, limit);
 
 	return next < limit ? next : TIME_NEVER;
+}
+
+bool cron_equal(const CronRule *a, const CronRule *b)
+{
+	return a->every == b->every && a->minutes == b->minutes && a->hours == b->hours &&
+	       a->days == b->days && a->months == b->months &&
+	       memcmp(a->weeks, b->weeks, sizeof a->weeks) == 0 && a->last_day == b->last_day &&
+	       a->last_workday == b->last_workday && a->day_and_weekday == b->day_and_weekday &&
+	       a->wildcard == b->wildcard;
 }

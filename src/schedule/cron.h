@@ -27,5 +27,7 @@ typedef struct {
 
 bool cron_parse(const char *text, CronRule *rule, GError **error);
 
+bool cron_equal(const CronRule *a, const CronRule *b);
+
 /* The first firing strictly after `after`, or TIME_NEVER. */
 WallTime cron_next(const CronRule *rule, GTimeZone *zone, WallTime after);

@@ -1,3 +1,78 @@
-#include "ctl/verb.h"
+#include "ctl/offline/verbs.h"
 
-const Verb offline_verbs[] = { { NULL } };
+#include "schedule/zone.h"
+
+static const Option check_options[] = {
+	{ "strict", NULL, "Fail on warnings too" },
+	{ "online", NULL, "Also compare the jobs with their accounts; this only reads" },
+	{ NULL },
+};
+
+static const Option next_options[] = {
+	{ "timezone", "ZONE", "The rule's zone (default: UTC)" },
+	{ "from", "TIME", "Start after this time (default: now)" },
+	{ "count", "N", "How many times to show (default: 5)" },
+	{ NULL },
+};
+
+static const Option graph_options[] = {
+	{ "format", "FORMAT", "tree (default), dot or mermaid" },
+	{ NULL },
+};
+
+const Verb offline_verbs[] = {
+	{ "check", "[FILE]", 0, 1, "Find errors and likely mistakes in the configuration",
+	  "Reports each as FILE:LINE: cause. Without --online it needs no daemon, network or "
+	  "secret.",
+	  check_options, check_run },
+	{ "graph", "[JOB…]", 0, ANY_NUMBER, "Draw the chains",
+	  "With jobs, only those and all that is upstream or downstream of them.", graph_options,
+	  graph_run },
+	{ "next", "EXPR", 1, 1, "Show when a cron rule fires",
+	  "Quote the rule, as in: syncronctl next '30 2 * * mon-fri' --timezone Europe/Berlin",
+	  next_options, next_run },
+	{ NULL },
+};
+
+GTimeZone *invocation_zone(const Invocation *invocation, GTimeZone *fallback, GError **error)
+{
+	const char *name = invocation_value(invocation, "timezone");
+	g_autoptr(GError) fault = NULL;
+
+	if (!name)
+		return fallback;
+	g_time_zone_unref(fallback);
+
+	GTimeZone *zone = zone_find(name, &fault);
+
+	if (!zone)
+		fail_with(error, ERROR_USAGE, "--timezone: %s", fault->message);
+	return zone;
+}
+
+ShortText zoned_time_text(WallTime time, GTimeZone *zone, const char *format)
+{
+	g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(time / SECOND);
+	g_autoptr(GDateTime) local = utc ? g_date_time_to_timezone(utc, zone) : NULL;
+	g_autofree char *formatted = local ? g_date_time_format(local, format) : NULL;
+	ShortText text;
+
+	g_strlcpy(text.s, formatted ? formatted : "-", sizeof text.s);
+	return text;
+}
+
+bool *invocation_jobs(const Invocation *invocation, const Config *config, GError **error)
+{
+	g_autofree bool *chosen = g_new(bool, config->jobs->len + 1);
+
+	for (unsigned i = 0; i < config->jobs->len; i++)
+		chosen[i] = invocation->operand_count == 0;
+	for (char **name = invocation->operands; *name; name++) {
+		const JobConfig *job = config_find_job(config, *name, error);
+
+		if (!job)
+			return NULL;
+		chosen[job->index] = true;
+	}
+	return g_steal_pointer(&chosen);
+}

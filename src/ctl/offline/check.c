@@ -1,0 +1,116 @@
+#include "ctl/offline/verbs.h"
+
+#include "base/clock.h"
+#include "ctl/adoption/check_online.h"
+#include "ctl/offline/lint.h"
+#include "ctl/output.h"
+
+typedef struct {
+	const char *path;
+	const Config *config; /* NULL if it has errors of its own */
+	GArray *errors;       /* of Remark */
+	GArray *warnings;
+} Report;
+
+static bool add_online_findings(const Invocation *invocation, Config *config, const Report *report,
+				GError **error)
+{
+	g_autoptr(json_t) findings = json_array();
+	json_t *finding;
+	size_t index;
+
+	if (!check_online(invocation, config, findings, error))
+		return false;
+	json_array_foreach(findings, index, finding) {
+		const char *name = json_get_text(finding, "job");
+		const JobConfig *job = name ? config_find_job(config, name, NULL) : NULL;
+		const bool mild = g_strcmp0(json_get_text(finding, "severity"), "warning") == 0;
+
+		remarks_add(mild ? report->warnings : report->errors,
+			    job ? job->place : (Place){ config->path }, name,
+			    json_get_text(finding, "message"));
+	}
+	return true;
+}
+
+static void append_findings(json_t *findings, const GArray *remarks, const char *severity)
+{
+	for (unsigned i = 0; i < remarks->len; i++) {
+		const Remark *remark = &g_array_index(remarks, Remark, i);
+
+		json_array_append_new(
+			findings,
+			json_pack("{ss ss so ss? ss}", "severity", severity, "file", remark->file,
+				  "line", remark->line ? json_integer(remark->line) : json_null(),
+				  "job", remark->job, "message", remark->cause));
+	}
+}
+
+static void print_report_json(const Report *report, bool ok)
+{
+	json_t *findings = json_array();
+	json_t *jobs = report->config ? json_integer(report->config->jobs->len) : json_null();
+	g_autoptr(json_t) result =
+		json_pack("{sb so so}", "ok", ok, "jobs", jobs, "findings", findings);
+
+	append_findings(findings, report->errors, "error");
+	append_findings(findings, report->warnings, "warning");
+	print_json(result);
+}
+
+static void print_remarks(const GArray *remarks, const char *label)
+{
+	for (unsigned i = 0; i < remarks->len; i++) {
+		g_autofree char *line = remark_text(&g_array_index(remarks, Remark, i), label);
+
+		print_note("%s", line);
+	}
+}
+
+static void append_count(GString *text, unsigned count, const char *noun)
+{
+	g_string_append_printf(text, "%s%u %s%s", text->len ? ", " : "", count, noun,
+			       count == 1 ? "" : "s");
+}
+
+static void print_report(const Report *report, bool ok)
+{
+	g_autoptr(GString) counts = g_string_new(NULL);
+
+	print_remarks(report->errors, "");
+	print_remarks(report->warnings, "warning: ");
+	if (report->config)
+		append_count(counts, report->config->jobs->len, "job");
+	if (report->errors->len)
+		append_count(counts, report->errors->len, "error");
+	if (report->warnings->len)
+		append_count(counts, report->warnings->len, "warning");
+	print_part(ok ? STYLE_GOOD : STYLE_BAD, ok ? "OK" : "Failed");
+	print_line(STYLE_PLAIN, ": %s in %s", counts->str, report->path);
+}
+
+bool check_run(const Invocation *invocation, GError **error)
+{
+	if (invocation->operands[0] && invocation->config_path)
+		return fail_with(error, ERROR_USAGE, "name the file once, with or without -c");
+
+	const char *named =
+		invocation->operands[0] ? invocation->operands[0] : invocation->config_path;
+	const char *path = named ? named : CONFIG_DEFAULT_PATH;
+	g_autoptr(GArray) errors = remarks_new();
+	g_autoptr(Config) config = config_examine(path, errors);
+	g_autoptr(GArray) warnings = config ? g_array_ref(config->warnings) : remarks_new();
+	const Report report = { path, config, errors, warnings };
+
+	if (config)
+		lint_config(config, clock_now().wall, warnings);
+	if (config && invocation_flag(invocation, "online") &&
+	    !add_online_findings(invocation, config, &report, error))
+		return false;
+
+	const bool ok =
+		errors->len == 0 && !(warnings->len && invocation_flag(invocation, "strict"));
+
+	(invocation->json ? print_report_json : print_report)(&report, ok);
+	return ok;
+}

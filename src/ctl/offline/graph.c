@@ -1,0 +1,306 @@
+#include "ctl/offline/verbs.h"
+
+#include "base/text.h"
+#include "ctl/output.h"
+
+#include <string.h>
+
+enum {
+	/* A deeper chain goes on as a tree of its own, which also bounds the recursion. */
+	TREE_DEPTH_MAX = 16,
+	OTHER_UPSTREAMS_SHOWN = 3,
+};
+
+typedef struct {
+	GPtrArray *jobs;    /* those to draw, in the order written */
+	const bool *chosen; /* the same, by index */
+} Graph;
+
+typedef struct {
+	const Graph *graph;
+	bool *drawn;
+	GPtrArray *roots;
+	GString *margin;
+} Tree;
+
+/* Adds all that can be reached from the named jobs in one direction. */
+static void choose_reachable(const Config *config, const bool *named, bool upward, bool *chosen)
+{
+	g_autofree bool *seen = g_memdup2(named, config->jobs->len);
+	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+
+	for (unsigned i = 0; i < config->jobs->len; i++)
+		if (named[i])
+			g_ptr_array_add(queue, config->jobs->pdata[i]);
+	for (unsigned i = 0; i < queue->len; i++) {
+		const JobConfig *job = queue->pdata[i];
+		const JobList *next = upward ? &job->upstreams : &job->downstreams;
+
+		chosen[job->index] = true;
+		for (size_t j = 0; j < next->count; j++) {
+			if (!seen[next->items[j]->index])
+				g_ptr_array_add(queue, (JobConfig *)next->items[j]);
+			seen[next->items[j]->index] = true;
+		}
+	}
+}
+
+static char *describe_work(const JobConfig *job)
+{
+	if (job->kind == KIND_COMMAND) {
+		g_autofree char *program = g_path_get_basename(job->argv[0]);
+
+		return g_strconcat("command ", program, NULL);
+	}
+
+	const bool plain = job->kind != KIND_CONNECTOR && job->action == ACTION_SYNC;
+
+	return g_strjoin(" ", plain ? job_kind_words[job->kind] : action_words[job->action],
+			 job->target, NULL);
+}
+
+/* NULL for a job that only follows others, or a watch. */
+static char *describe_start(const JobConfig *job)
+{
+	if (job->schedule)
+		return g_strdup_printf("%s (%s)", job->schedule,
+				       g_time_zone_get_identifier(job->zone));
+	return job->upstreams.count || job->action == ACTION_WATCH ? NULL : g_strdup("on request");
+}
+
+static void print_other_upstreams(const JobConfig *job, const JobConfig *parent)
+{
+	size_t others = 0;
+
+	for (size_t i = 0; i < job->upstreams.count; i++)
+		if (job->upstreams.items[i] != parent && others++ < OTHER_UPSTREAMS_SHOWN)
+			print_part(STYLE_FAINT, "%s%s", others > 1 ? ", " : "  also after ",
+				   job->upstreams.items[i]->name);
+	if (others > OTHER_UPSTREAMS_SHOWN)
+		print_part(STYLE_FAINT, " and %zu more", others - OTHER_UPSTREAMS_SHOWN);
+}
+
+static void print_details(const JobConfig *job, const JobConfig *parent)
+{
+	g_autofree char *work = describe_work(job), *start = describe_start(job);
+
+	print_part(STYLE_PLAIN, "  %s", work);
+	if (start)
+		print_part(STYLE_BUSY, "  %s", start);
+	if (job->pool)
+		print_part(STYLE_FAINT, "  pool %s", job->pool->name);
+	print_other_upstreams(job, parent);
+}
+
+static void print_branches(Tree *tree, const JobConfig *parent, int depth)
+{
+	const JobList *children = &parent->downstreams;
+	const size_t margin = tree->margin->len;
+	size_t end = children->count;
+
+	while (end > 0 && !tree->graph->chosen[children->items[end - 1]->index])
+		end--;
+	for (size_t i = 0; i < end; i++) {
+		const JobConfig *job = children->items[i];
+
+		if (!tree->graph->chosen[job->index])
+			continue;
+		print_part(STYLE_FAINT, "%s%s", tree->margin->str, i + 1 < end ? "├─ " : "└─ ");
+		print_part(STYLE_STRONG, "%s", job->name);
+		if (tree->drawn[job->index]) {
+			print_line(STYLE_FAINT, "  (see above)");
+			continue;
+		}
+		tree->drawn[job->index] = true;
+		print_details(job, parent);
+		if (depth == TREE_DEPTH_MAX && job->downstreams.count) {
+			print_line(STYLE_FAINT, "  (continued below)");
+			g_ptr_array_add(tree->roots, (JobConfig *)job);
+			continue;
+		}
+		print_blank();
+		g_string_append(tree->margin, i + 1 < end ? "│  " : "   ");
+		print_branches(tree, job, depth + 1);
+		g_string_truncate(tree->margin, margin);
+	}
+}
+
+static bool is_root(const Graph *graph, const JobConfig *job)
+{
+	for (size_t i = 0; i < job->upstreams.count; i++)
+		if (graph->chosen[job->upstreams.items[i]->index])
+			return false;
+	return true;
+}
+
+static void print_tree(const Graph *graph, const Config *config)
+{
+	g_autofree bool *drawn = g_new0(bool, config->jobs->len);
+	g_autoptr(GPtrArray) roots = g_ptr_array_new();
+	g_autoptr(GString) margin = g_string_new(NULL);
+	Tree tree = { graph, drawn, roots, margin };
+
+	for (unsigned i = 0; i < graph->jobs->len; i++)
+		if (is_root(graph, graph->jobs->pdata[i]))
+			g_ptr_array_add(roots, graph->jobs->pdata[i]);
+	for (unsigned i = 0; i < roots->len; i++) {
+		const JobConfig *job = roots->pdata[i];
+
+		print_part(STYLE_STRONG, "%s", job->name);
+		if (drawn[job->index])
+			print_part(STYLE_FAINT, "  (continued)");
+		else
+			print_details(job, NULL);
+		print_blank();
+		print_branches(&tree, job, 1);
+	}
+}
+
+/* A language for drawing tools. Nodes go by number, so that no job's name can be a keyword. */
+typedef struct {
+	const char *opening;
+	const char *label_opening;
+	const char *label_break;
+	const char *label_closing;
+	const char *arrow;
+	const char *scheduled_arrow; /* to a job that waits for its upstream, but is not set off by
+					it */
+	const char *scheduled_style;
+	const char *closing;
+	void (*append_character)(GString *label, char character);
+} Language;
+
+static void append_for_dot(GString *label, char character)
+{
+	if (character == '"' || character == '\\')
+		g_string_append_c(label, '\\');
+	g_string_append_c(label, character);
+	if (character == '&')
+		g_string_append(label, "amp;");
+}
+
+/* Mermaid reads HTML and Markdown in a label. */
+static void append_for_mermaid(GString *label, char character)
+{
+	if (g_ascii_ispunct(character) && !strchr("-_.,:/()@", character))
+		g_string_append_printf(label, "#%d;", character);
+	else
+		g_string_append_c(label, character);
+}
+
+static const Language dot = {
+	.opening = "digraph syncron {\n  rankdir=LR\n  node [shape=box, style=rounded]\n",
+	.label_opening = " [label=\"",
+	.label_break = "\\n",
+	.label_closing = "\"]",
+	.arrow = "->",
+	.scheduled_arrow = "->",
+	.scheduled_style = " [style=dashed]",
+	.closing = "}\n",
+	.append_character = append_for_dot,
+};
+
+static const Language mermaid = {
+	.opening = "flowchart LR\n",
+	.label_opening = "[\"",
+	.label_break = "<br>",
+	.label_closing = "\"]",
+	.arrow = "-->",
+	.scheduled_arrow = "-.->",
+	.scheduled_style = "",
+	.closing = "",
+	.append_character = append_for_mermaid,
+};
+
+static void print_node(const Language *language, const JobConfig *job)
+{
+	g_autofree char *work = describe_work(job), *start = describe_start(job);
+	const char *const lines[] = { job->name, work, start, NULL };
+	g_autoptr(GString) label = g_string_new(NULL);
+
+	for (const char *const *line = lines; *line; line++) {
+		if (line != lines)
+			g_string_append(label, language->label_break);
+		for (const char *at = *line; *at; at++)
+			language->append_character(label, *at);
+	}
+	print_line(STYLE_PLAIN, "  j%zu%s%s%s", job->index, language->label_opening, label->str,
+		   language->label_closing);
+}
+
+static void print_in(const Language *language, const Graph *graph)
+{
+	print_lines(language->opening);
+	for (unsigned i = 0; i < graph->jobs->len; i++)
+		print_node(language, graph->jobs->pdata[i]);
+	for (unsigned i = 0; i < graph->jobs->len; i++) {
+		const JobConfig *job = graph->jobs->pdata[i];
+
+		for (size_t j = 0; j < job->upstreams.count; j++)
+			if (graph->chosen[job->upstreams.items[j]->index])
+				print_line(STYLE_PLAIN, "  j%zu %s j%zu%s",
+					   job->upstreams.items[j]->index,
+					   job->rules ? language->scheduled_arrow : language->arrow,
+					   job->index, job->rules ? language->scheduled_style : "");
+	}
+	print_lines(language->closing);
+}
+
+static json_t *job_json(const JobConfig *job)
+{
+	json_t *after = json_array();
+
+	for (size_t i = 0; i < job->upstreams.count; i++)
+		json_array_append_new(after, json_string(job->upstreams.items[i]->name));
+	return json_pack("{ss ss ss? ss ss? ss ss? so}", "name", job->name, "kind",
+			 job_kind_words[job->kind], "target",
+			 job->kind == KIND_COMMAND ? NULL : job->target, "action",
+			 action_words[job->action], "schedule", job->schedule, "timezone",
+			 g_time_zone_get_identifier(job->zone), "pool",
+			 job->pool ? job->pool->name : NULL, "after", after);
+}
+
+static void print_graph_json(const Graph *graph)
+{
+	json_t *jobs = json_array();
+	g_autoptr(json_t) result = json_pack("{so}", "jobs", jobs);
+
+	for (unsigned i = 0; i < graph->jobs->len; i++)
+		json_array_append_new(jobs, job_json(graph->jobs->pdata[i]));
+	print_json(result);
+}
+
+bool graph_run(const Invocation *invocation, GError **error)
+{
+	static const char *const formats[] = { "tree", "dot", "mermaid" };
+	static const Language *const languages[] = { NULL, &dot, &mermaid };
+	const char *asked = invocation_value(invocation, "format");
+	const int format = asked ? text_index(asked, formats, G_N_ELEMENTS(formats)) : 0;
+
+	if (format < 0)
+		return fail_with(error, ERROR_USAGE, "--format: '%s' is not tree, dot or mermaid",
+				 asked);
+
+	g_autoptr(Config) config = invocation_config(invocation, false, error);
+	g_autofree bool *named = config ? invocation_jobs(invocation, config, error) : NULL;
+
+	if (!named)
+		return false;
+
+	g_autofree bool *chosen = g_new0(bool, config->jobs->len);
+	g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+	const Graph graph = { jobs, chosen };
+
+	choose_reachable(config, named, true, chosen);
+	choose_reachable(config, named, false, chosen);
+	for (unsigned i = 0; i < config->jobs->len; i++)
+		if (chosen[i])
+			g_ptr_array_add(jobs, config->jobs->pdata[i]);
+	if (invocation->json)
+		print_graph_json(&graph);
+	else if (languages[format])
+		print_in(languages[format], &graph);
+	else
+		print_tree(&graph, config);
+	return true;
+}
