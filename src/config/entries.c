@@ -35,8 +35,7 @@ static void parse_pending(Entries *entries)
 
 	if (entries->pending->len == 0)
 		return;
-	/* A rule cannot end in a comma, so there it is the list's. */
-	if (value.key->type == VALUE_SCHEDULE && g_str_has_suffix(value.text, ","))
+	if (key_is_list(value.key) && g_str_has_suffix(value.text, ","))
 		value.text[entries->pending->len - 1] = '\0';
 	if (!value_parse(&value, &error))
 		refuse_entry(entries, value.line, error->message);

@@ -46,7 +46,8 @@ const Key config_keys[] = {
 	{ "after", IN(JOB), VALUE_JOBS, JOB(upstreams), STARTED },
 	{ "account", IN(JOB), VALUE_ACCOUNT, JOB(account), ~FOR(COMMAND) },
 	{ "action", IN(JOB), VALUE_ACTION, JOB(action) },
-	{ "tables", IN(JOB), VALUE_TABLES, JOB(tables), FOR(CONNECTOR) | FOR(INFORMATICA) },
+	{ "tables", IN(JOB), VALUE_TABLES, JOB(tables), FOR(CONNECTOR) | FOR(INFORMATICA),
+	  .words = { "all" } },
 
 	{ "directory", POLICY, VALUE_PATH, JOB(directory), FOR(COMMAND) },
 	{ "env_file", POLICY, VALUE_PATH, JOB(env_file), FOR(COMMAND), .words = { "none" } },

@@ -44,6 +44,7 @@ static const char *take_line(Reader *reader, char *line)
 	reader->at = stop + (stop < reader->end && *stop == '\r');
 	reader->at += reader->at < reader->end && *reader->at == '\n';
 	reader->number++;
+	*line = '\0';
 
 	if (stop - start > LINE_SIZE_MAX)
 		return "the line is longer than the limit of 4 MB; continue it on indented lines";
@@ -97,6 +98,8 @@ static char *supply_line(char *buffer, int size G_GNUC_UNUSED, void *data)
 
 		if (fault) {
 			emit(reader, LINE_FAULT, NULL, fault);
+			if (*line == '[')
+				emit(reader, LINE_HEADING, NULL, NULL);
 		} else if (*line == '[') {
 			read_heading(reader, line);
 		} else if (!strchr(COMMENT_MARKS, *line)) {

@@ -1,4 +1,8 @@
-/* Each secret comes from its file, else from a systemd credential, else from the environment. */
+/*
+ * An account's secret comes from the file that it names, else a systemd credential, else the
+ * environment, else a file of a set name beside the configuration. That last is the file that the
+ * unit loads as the credential, so the command line finds the daemon's key.
+ */
 #include "config/storage.h"
 
 #include "base/error.h"
@@ -6,7 +10,11 @@
 #include "config/file.h"
 #include "config/reader.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
+
+#define CREDENTIALS "CREDENTIALS_DIRECTORY"
 
 enum {
 	SECRET_SIZE_MAX = 16 << 10,
@@ -78,12 +86,9 @@ static bool take_named_file(Storage *storage, Secret *secret, GError **error)
 	       (secret->value || fail(error, "cannot use %s: it is empty", secret->file));
 }
 
-static bool take_credential(Storage *storage, Secret *secret, const char *name, GError **error)
+static bool take_if_present(Storage *storage, Secret *secret, const char *path, GError **error)
 {
-	const char *folder = g_getenv("CREDENTIALS_DIRECTORY");
-	g_autofree char *path = folder ? g_build_filename(folder, name, NULL) : NULL;
-
-	return !path || !g_file_test(path, G_FILE_TEST_EXISTS) ||
+	return secret->value || !path || !g_file_test(path, G_FILE_TEST_EXISTS) ||
 	       take_file(storage, secret, path, error);
 }
 
@@ -91,31 +96,50 @@ static bool take_variable(Storage *storage, Secret *secret, const char *name, GE
 {
 	g_autoptr(GString) text = g_string_new(g_getenv(name));
 
-	if (take_text(storage, secret, text, error))
+	if (secret->value || take_text(storage, secret, text, error))
 		return true;
 	g_prefix_error(error, "cannot use %s: ", name);
 	return false;
+}
+
+/* Such a file is meant for root's eyes alone, so being refused it has a known remedy. */
+static bool take_beside(Storage *storage, Secret *secret, const char *path, GError **error)
+{
+	if (secret->value || access(path, R_OK) == 0 || errno != EACCES)
+		return take_if_present(storage, secret, path, error);
+	return fail(error, "may not read %s; %s", path,
+		    g_getenv(CREDENTIALS) ? "systemd hands it over at start, so restart syncrond"
+					  : "run this with sudo");
 }
 
 static bool take_account_secret(Storage *storage, const AccountConfig *account,
 				const AccountSecret *source, GError **error)
 {
 	Secret *secret = (Secret *)((char *)account + source->offset);
-	g_autofree char *credential = g_strconcat(account->name, "-", source->credential, NULL);
-	g_autofree char *capitals = g_ascii_strup(account->name, -1);
-	g_autofree char *variable = g_strconcat(capitals, "_", source->variable, NULL);
 
-	g_strdelimit(credential, " ", '-');
-	g_strcanon(variable, G_CSET_A_2_Z G_CSET_DIGITS, '_');
 	secret->value = NULL;
 	if (secret->file)
 		return take_named_file(storage, secret, error);
-	if (!take_credential(storage, secret, credential, error) ||
-	    (!secret->value && !take_variable(storage, secret, variable, error)))
+
+	const char *credentials = g_getenv(CREDENTIALS);
+	g_autofree char *stem = g_strdelimit(g_strdup(account->name), " ", '-');
+	g_autofree char *credential = g_strconcat(stem, "-", source->credential, NULL);
+	g_autofree char *handed =
+		credentials ? g_build_filename(credentials, credential, NULL) : NULL;
+	g_autofree char *capitals = g_ascii_strup(stem, -1);
+	g_autofree char *variable = g_strconcat(capitals, "_", source->variable, NULL);
+	g_autofree char *folder = file_folder(storage->config.path);
+	g_autofree char *beside = g_strdup_printf("%s/%s.%s", folder, stem, source->credential);
+
+	g_strcanon(variable, G_CSET_A_2_Z G_CSET_DIGITS, '_');
+	if (!take_if_present(storage, secret, handed, error) ||
+	    !take_variable(storage, secret, variable, error) ||
+	    !take_beside(storage, secret, beside, error))
 		return false;
-	return secret->value ||
-	       fail(error, "has no %s: set '%s', the systemd credential %s, or the variable %s",
-		    source->credential, source->key, credential, variable);
+	return secret->value || fail(error,
+				     "has no %s: put it in %s, or set '%s', the systemd credential "
+				     "%s, or the variable %s",
+				     source->credential, beside, source->key, credential, variable);
 }
 
 static void read_account(Reading *reading, const AccountConfig *account)

@@ -14,7 +14,6 @@
 #include <string.h>
 
 #define WORD_SEPARATORS "," BLANKS QUOTES
-#define ALL_TABLES "all"
 
 static void *field(const Value *value)
 {
@@ -273,21 +272,10 @@ static GArray *field_array(const Value *value, unsigned element_size)
 	return *array;
 }
 
-static bool is_first_line(const Value *value)
-{
-	return section_line(value->loader, value->section, value->key->name) == value->line;
-}
-
 static bool parse_tables(Value *value, GError **error)
 {
-	g_autofree char *copy = g_strdup(value->text);
-	const char *word = syntax_unquote(copy, NULL);
-	const bool all = word && g_ascii_strcasecmp(word, ALL_TABLES) == 0;
-
-	if (!is_first_line(value) && (all || !*(GArray **)field(value)))
-		return fail(error, "'" ALL_TABLES "' must stand alone");
-	return all || tables_parse(value->text, field_array(value, sizeof(TableName)),
-				   value->loader->storage->strings, error);
+	return tables_parse(value->text, field_array(value, sizeof(TableName)),
+			    value->loader->storage->strings, error);
 }
 
 static bool parse_schedule(Value *value, GError **error)
@@ -366,13 +354,26 @@ static bool means_no_value(const Value *value)
 	       g_ascii_strncasecmp(value->text + quotes, word, strlen(word)) == 0;
 }
 
+/* The word for no value leaves its list unset, and can neither follow nor precede other lines. */
+static bool stands_alone(const Value *value, bool means_none)
+{
+	const Section *section = value->section;
+
+	if (!key_is_list(value->key) || !value->key->words[0] || section->damaged ||
+	    section_line(value->loader, section, value->key->name) == value->line)
+		return true;
+	return !means_none && *(GArray **)field(value);
+}
+
 bool value_parse(Value *value, GError **error)
 {
 	const ValueType type = value->key->type;
+	const bool none = means_no_value(value);
 
-	if (means_no_value(value))
-		return is_first_line(value) ||
-		       fail(error, "'%s' must stand alone", value->key->words[0]);
+	if (!stands_alone(value, none))
+		return fail(error, "'%s' must stand alone", value->key->words[0]);
+	if (none)
+		return true;
 	if (!parsers[type].reads_quotes)
 		value->text = syntax_unquote(value->text, error);
 	if (!value->text)
