@@ -16,6 +16,9 @@ PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 libevent >= 2.1 libcurl >= 7.88 jans
 dnl Our warnings are for our code, not for the libraries' headers.
 DEPS_CFLAGS=$(echo "$DEPS_CFLAGS" | $SED 's/\(^\| \)-I/\1-isystem /g')
 AC_SEARCH_LIBS([log1p], [m])
+AC_CHECK_DECL([ini_max_line], [],
+	[AC_MSG_ERROR([inih must let its line limit be set at run time, as Debian's and Ubuntu's do])],
+	[[#include <ini.h>]])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])

@@ -1,11 +1,10 @@
 #include "base/error.h"
 
-bool fail_with(GError **error, ErrorCode code, const char *format, ...)
+void error_set(GError **error, ErrorCode code, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
 	g_propagate_error(error, g_error_new_valist(SYNCRON_ERROR, (int)code, format, arguments));
 	va_end(arguments);
-	return false;
 }

@@ -14,6 +14,13 @@ typedef enum {
 	ERROR_NO_DAEMON,
 } ErrorCode;
 
-/* Both set the error and return false, for `return fail(error, ...)`. */
-bool fail_with(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+static inline bool error_result(void)
+{
+	return false;
+}
+
+/* Both set the error and are false, where an analyser can see it: `return fail(error, ...)`. */
+#define fail_with(...) (error_set(__VA_ARGS__), error_result())
 #define fail(error, ...) fail_with(error, ERROR_FAILED, __VA_ARGS__)

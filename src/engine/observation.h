@@ -18,7 +18,9 @@ typedef struct {
 	bool announces;  /* each end is certain to be cued, so it is never polled for */
 	bool repeatable; /* a plain start is harmless while an execution runs */
 	bool stoppable;
-	bool explains; /* it answers READ_FAILURE */
+	bool stops_at_timeout; /* a timeout stops it as `cancel` does */
+	bool stays_up;         /* an execution may be ACTIVITY_STEADY, and so outlive its run */
+	bool explains;         /* it answers READ_FAILURE */
 } Traits;
 
 typedef enum {

@@ -1,0 +1,190 @@
+/* Fires the schedules. This is the one part of the engine that follows the wall clock. */
+#include "engine/parts.h"
+
+/* A fire that is noticed later than this was missed. */
+#define LATENESS MINUTE
+
+/* A clock set back by more than this was wrong before; by less, it must not repeat a fire. */
+#define LONGEST_REPEAT (3 * HOUR)
+
+static void arm(Job *job)
+{
+	timer_set(&job->engine->fires, &job->fire,
+		  job->config ? job_next_fire(job->config, job->served) : TIME_NEVER);
+}
+
+/* Jobs that are due at one instant share a wave, and so do all that are caught up. */
+static Wave wave_for(Engine *engine, WallTime due)
+{
+	if (engine->fire_wave == NO_WAVE || engine->fire_wave_due != due) {
+		engine->fire_wave = wave_begin(engine);
+		engine->fire_wave_due = due;
+	}
+	return engine->fire_wave;
+}
+
+static Millis jitter(const Job *job)
+{
+	/* The multiplier scatters names that differ in their last letter only. */
+	const uint64_t scattered = g_str_hash(job->name) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return (Millis)((scattered >> 24) % (uint64_t)(job->config->jitter + 1));
+}
+
+static void skip_for_overlap(Run *run)
+{
+	run_describe(run, RUN_SKIPPED, REASON_OVERLAP, NULL,
+		     "Its previous run had not ended, and it has `overlap = skip`.");
+	run_discard(run);
+}
+
+static void begin_run(Job *job, Wave wave, Cause cause, WallTime due)
+{
+	Engine *engine = job->engine;
+	const bool merges = job->runs[SLOT_PENDING] != NULL;
+
+	if (job->config->skip_overlap && (merges || job->runs[SLOT_REQUESTED])) {
+		skip_for_overlap(run_new(job, wave, cause, due));
+		return;
+	}
+
+	Run *run = chain_join(job, wave, cause, due);
+
+	if (merges)
+		return;
+	if (job->config->jitter)
+		launch_delay(run, REASON_JITTER, engine->now.tick + jitter(job));
+	if (job->config->skip_overlap && job->runs[SLOT_ACTIVE])
+		run->fired = engine_moment(engine);
+}
+
+/*
+ * A run that is followed lazily may have ended unnoticed, so `overlap = skip` takes a fresh look
+ * before it drops a fire. Returns whether the run goes on.
+ */
+bool calendar_settle_overlap(Run *run)
+{
+	const Run *active = run->job->runs[SLOT_ACTIVE];
+	const Tick give_up_at = run->fired.tick + GRACE;
+
+	if (!run->fired.serial)
+		return true;
+	if (!active || active->phase == PHASE_EXPLAINING) {
+		run->fired = (Moment){ 0 };
+		return true;
+	}
+	if (active->phase != PHASE_FOLLOWING || run->engine->now.tick >= give_up_at ||
+	    moment_after(active->target->sight.asked, run->fired)) {
+		skip_for_overlap(run);
+		return false;
+	}
+	target_set_onlooker(run, active->target);
+	target_look(active->target, run->fired, run->fired.tick);
+	run_wake_at(run, give_up_at);
+	return false;
+}
+
+static void record_miss(Job *job, WallTime due)
+{
+	Run *run = run_new(job, NO_WAVE, CAUSE_SCHEDULE, due);
+	const ShortText since = time_text(due);
+
+	if (job->config->catch_up) {
+		run_describe(run, RUN_SKIPPED, REASON_MISSED, NULL,
+			     "Syncron was not running when it was due, from %s on. "
+			     "One run makes up for that.",
+			     since.s);
+	} else {
+		run_describe(run, RUN_SKIPPED, REASON_MISSED, NULL,
+			     "Syncron was not running when it was due, from %s on. "
+			     "To make up for that: `syncronctl run %s`.",
+			     since.s, job->name);
+		alerts_missed(run);
+	}
+	run_discard(run);
+}
+
+static void fire(void *owner)
+{
+	Job *job = owner;
+	Engine *engine = job->engine;
+	const WallTime now = engine->now.wall;
+	WallTime due = job->fire.at;
+
+	/* The clock went far back and has come right again: what was served stays served. */
+	if (job->served_before_step > job->served && job->served_before_step <= now)
+		due = job_next_fire(job->config, job->served_before_step);
+
+	/* From now, not from due: a long gap yields one run, not a burst. */
+	job->served = now;
+	arm(job);
+	note_job(job);
+
+	if (due > now)
+		return;
+	if (!engine->catching_up && now - due <= LATENESS) {
+		begin_run(job, wave_for(engine, due), CAUSE_SCHEDULE, due);
+		return;
+	}
+	record_miss(job, due);
+	if (job->config->catch_up)
+		begin_run(job, wave_for(engine, TIME_NONE), CAUSE_CATCH_UP, due);
+}
+
+static void forget_the_future(Job *job)
+{
+	const WallTime now = job->engine->now.wall;
+	WallTime *const times[] = { &job->served, &job->last_success, &job->expected_since,
+				    &job->owed_since[0], &job->owed_since[1] };
+
+	if (job->served - now > LONGEST_REPEAT && job->served_before_step == TIME_NONE)
+		job->served_before_step = job->served;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+		if (*times[i] - now > LONGEST_REPEAT) {
+			*times[i] = now;
+			note_job(job);
+		}
+}
+
+void calendar_configure(Job *job)
+{
+	const JobConfig *config = job->config;
+	g_autofree char *rules = NULL;
+
+	if (config && config->rules)
+		rules = g_strconcat(config->schedule, " ", g_time_zone_get_identifier(config->zone),
+				    NULL);
+
+	/* Editing a rule never fires it. */
+	if (g_strcmp0(rules, job->rules) != 0 || job->expected_since == TIME_NONE) {
+		text_set(&job->rules, rules);
+		job->expected_since = job->engine->now.wall;
+		job->served = MAX(job->served, job->engine->now.wall);
+		note_job(job);
+	}
+	job->fire.ring = fire;
+	job->fire.owner = job;
+	forget_the_future(job);
+	arm(job);
+}
+
+void calendar_notice_steps(Engine *engine)
+{
+	const Millis offset = engine->now.wall - engine->now.tick;
+	const bool stepped = ABS(offset - engine->wall_offset) >= SECOND;
+
+	engine->wall_offset = offset;
+	for (size_t i = 0; stepped && i < engine->jobs->len; i++) {
+		Job *job = engine->jobs->pdata[i];
+
+		forget_the_future(job);
+		arm(job);
+		health_check_job(job);
+		job_poke(job);
+		/* Deadlines are saved as wall times, and those have just moved. */
+		for (int slot = 0; slot < SLOT_COUNT; slot++)
+			if (job->runs[slot])
+				note_run(job->runs[slot]);
+	}
+}

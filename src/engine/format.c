@@ -1,0 +1,81 @@
+#include "engine/format.h"
+
+#include "engine/model.h"
+
+const Field counter_fields[] = {
+	{ "run", FIELD_NUMBER, offsetof(Engine, last_run_id) },
+	{ "wave", FIELD_NUMBER, offsetof(Engine, last_wave) },
+	{ NULL },
+};
+
+const Field run_fields[] = {
+	{ "wave", FIELD_NUMBER, offsetof(Run, wave) },
+	{ "requested", FIELD_FLAG, offsetof(Run, requested) },
+	{ "alone", FIELD_FLAG, offsetof(Run, alone) },
+	{ "only", FIELD_FLAG, offsetof(Run, only) },
+	{ "now", FIELD_FLAG, offsetof(Run, now) },
+	{ "force", FIELD_FLAG, offsetof(Run, force) },
+	{ "awaited", FIELD_FLAG, offsetof(Run, awaited) },
+	{ "heeded_wave", FIELD_NUMBER, offsetof(Run, heeded_wave) },
+	{ "not_before", FIELD_TICK, offsetof(Run, not_before) },
+	{ "waited", FIELD_NUMBER, offsetof(Run, waited) },
+	{ "definition", FIELD_NUMBER, offsetof(Run, definition) },
+	{ "timeout", FIELD_NUMBER, offsetof(Run, timeout) },
+	{ "start_timeout", FIELD_NUMBER, offsetof(Run, start_timeout) },
+	{ "resume", FIELD_FLAG, offsetof(Run, resume) },
+	{ "deferrals", FIELD_NUMBER, offsetof(Run, deferrals) },
+	{ "waited_out", FIELD_NUMBER, offsetof(Run, waited_out) },
+	{ "sent_at", FIELD_TICK, offsetof(Run, trigger.sent_at) },
+	{ "answered_at", FIELD_TICK, offsetof(Run, trigger.answered.tick) },
+	{ "succeeded_mark", FIELD_NUMBER, offsetof(Run, trigger.baseline.succeeded) },
+	{ "failed_mark", FIELD_NUMBER, offsetof(Run, trigger.baseline.failed) },
+	{ "was_deferred", FIELD_FLAG, offsetof(Run, trigger.baseline_deferred) },
+	{ "was_deferred_until", FIELD_NUMBER, offsetof(Run, trigger.baseline_deferred_until) },
+	{ "full_load", FIELD_FLAG, offsetof(Run, trigger.full_load) },
+	{ "reloads", FIELD_FLAG, offsetof(Run, trigger.reloads) },
+	{ "forced", FIELD_FLAG, offsetof(Run, trigger.forced) },
+	{ "accepted", FIELD_FLAG, offsetof(Run, trigger.accepted) },
+	{ "seen_busy", FIELD_FLAG, offsetof(Run, trigger.seen_busy) },
+	{ "repeated", FIELD_FLAG, offsetof(Run, trigger.repeated) },
+	{ "doubts", FIELD_NUMBER, offsetof(Run, trigger.doubts) },
+	{ "nudges", FIELD_NUMBER, offsetof(Run, trigger.nudges) },
+	{ NULL },
+};
+
+const Field job_fields[] = {
+	{ "rules", FIELD_TEXT, offsetof(Job, rules) },
+	{ "served", FIELD_NUMBER, offsetof(Job, served) },
+	{ "served_before_step", FIELD_NUMBER, offsetof(Job, served_before_step) },
+	{ "expected_since", FIELD_NUMBER, offsetof(Job, expected_since) },
+	{ "last_success", FIELD_NUMBER, offsetof(Job, last_success) },
+	{ "owed_first", FIELD_NUMBER, offsetof(Job, owed_since[0]) },
+	{ "owed_second", FIELD_NUMBER, offsetof(Job, owed_since[1]) },
+	{ "unadopted", FIELD_FLAG, offsetof(Job, unadopted) },
+	{ "samples", FIELD_NUMBER, offsetof(Job, habit.samples) },
+	{ "log_usual", FIELD_REAL, offsetof(Job, habit.log_usual) },
+	{ "spread", FIELD_REAL, offsetof(Job, habit.spread) },
+	{ "watching", FIELD_NUMBER, offsetof(Job, watch_definition) },
+	{ "succeeded_mark", FIELD_NUMBER, offsetof(Job, watch_marks.succeeded) },
+	{ "failed_mark", FIELD_NUMBER, offsetof(Job, watch_marks.failed) },
+	{ NULL },
+};
+
+const Field hold_fields[] = {
+	{ "since", FIELD_NUMBER, offsetof(Hold, since) },
+	{ "until", FIELD_NUMBER, offsetof(Hold, until) },
+	{ "reason", FIELD_TEXT, offsetof(Hold, reason) },
+	{ "by", FIELD_TEXT, offsetof(Hold, by) },
+	{ NULL },
+};
+
+const Field account_fields[] = {
+	{ "quota", FIELD_NUMBER, offsetof(Account, budget.quota) },
+	{ "remaining", FIELD_NUMBER, offsetof(Account, budget.remaining) },
+	{ "reported_at", FIELD_TICK, offsetof(Account, budget.reported_at) },
+	{ "silent_until", FIELD_TICK, offsetof(Account, silent_until) },
+	{ "listed", FIELD_NUMBER, offsetof(Account, everything.listed) },
+	{ "list_requests", FIELD_NUMBER, offsetof(Account, everything.cost.requests) },
+	{ "list_reads", FIELD_NUMBER, offsetof(Account, everything.cost.reads) },
+	{ "list_bytes", FIELD_NUMBER, offsetof(Account, everything.cost.bytes) },
+	{ NULL },
+};

@@ -1,0 +1,10 @@
+/* The members that survive a restart. Their names are a stored format: never change a meaning. */
+#pragma once
+
+#include "engine/fields.h"
+
+extern const Field counter_fields[]; /* of the Engine */
+extern const Field run_fields[];
+extern const Field job_fields[];
+extern const Field hold_fields[];
+extern const Field account_fields[];

@@ -1,0 +1,381 @@
+/* What the engine knows. Only the engine's own files include this. */
+#pragma once
+
+#include "engine/budget.h"
+#include "engine/engine.h"
+#include "engine/odds.h"
+#include "engine/timer.h"
+
+/* How long a vendor's state and its marks may disagree before we believe what we see. */
+#define GRACE (30 * SECOND)
+
+/* A start follows its look within this long. */
+#define LOOK_LIFETIME (10 * SECOND)
+
+/* Waves are numbered as they begin. That of a request is also its RequestId. */
+typedef int64_t Wave;
+#define NO_WAVE INT64_MAX
+
+/* Orders what happens within one millisecond, such as a read and the start that it must follow. */
+typedef struct {
+	int64_t serial; /* 0 for never */
+	Tick tick;
+} Moment;
+
+typedef struct Account Account;
+typedef struct Job Job;
+typedef struct Run Run;
+typedef struct Target Target;
+
+/* A pool, or a target, which is a pool of one. */
+typedef struct {
+	char *name; /* of a pool */
+	int64_t limit;
+	int64_t taken;
+	GSequence *queue; /* of the ready runs, oldest wave first; NULL until one has queued */
+	bool stirred;
+} Gate;
+
+/* What a list would clear, as a parabola in the time from now. Zero outside the planner. */
+typedef struct {
+	double value, slope, curve;
+	bool urgent;
+	bool counted;
+} Gain;
+
+/* The targets that one list covers. */
+typedef struct {
+	char *group;     /* NULL for the whole account */
+	Spending cost;   /* of the latest complete list; zero before the first */
+	int64_t listed;  /* how many targets it held */
+	int64_t members; /* how many of them we know */
+	Tick not_before;
+	Tick asked_at;
+	int in_flight;
+	int failures;
+	Gain gain;
+} Scope;
+
+/* The latest observation of a target. */
+typedef struct {
+	Moment asked; /* when its read was sent */
+	Tick at;
+	int64_t page;
+	Activity activity;
+	Marks marks;
+	Outcome outcome;
+	WallTime deferred_until;
+	bool full_load;
+	Reason obstacle;
+	char *remedy;
+	char *detail;
+} Sight;
+
+struct Target {
+	Account *account;
+	JobKind kind;
+	const Traits *traits;
+	char *key;     /* an id, or a name */
+	Target *alias; /* of a name: the target that it turned out to mean */
+	Scope *group;
+	Gate gate;
+	char *handle; /* of the execution that is followed, where the kind has handles */
+
+	Run *owner;        /* the run that has passed its gate */
+	GSList *onlookers; /* runs that hold no slot, but wait for news of it */
+	GSList *watchers;  /* jobs */
+
+	Sight sight;
+	Tick busy_since;    /* of the execution last seen */
+	Moment busy_seen;   /* the latest read that showed it */
+	Marks marks_before; /* as they were when it was first seen */
+	bool unsettled;     /* it has not moved them yet, though it may have ended */
+	Tick idle_since;    /* while unsettled; TIME_NEVER while busy */
+
+	/* An execution whose run has ended keeps the run's pool slot until it is over. */
+	struct {
+		bool active;
+		Gate *pool;
+		Moment since;
+		Tick unseen_until; /* it may still show itself before then */
+	} linger;
+	bool stopping;
+	RunId stop_for;
+
+	/* The planner's. */
+	bool followed;
+	size_t followed_index;
+	Tick followed_at;
+	Moment asked; /* the latest read that was sent and has not failed */
+	ReadId read;
+	Tick look_at; /* someone needs a read that is sent no earlier */
+	Moment cued;
+	int cues; /* that have been heeded since an execution last ended */
+	bool unlisted;
+	int failures;
+	Tick not_before;
+	Millis interval; /* 0 when it must be worked out again */
+	bool close;      /* whether it was worked out for someone who waits */
+
+	bool unsaved;
+};
+
+struct Account {
+	Engine *engine;
+	char *name;
+	bool reachable; /* it has been configured, with its secrets */
+	bool used;
+	bool has_names;
+	Millis poll_max;
+	GHashTable *targets[KIND_COUNT]; /* by key */
+
+	Budget budget;
+	Tick silent_until;  /* as the vendor demanded */
+	Tick resting_until; /* after failures */
+	int failures;
+	ExchangeResult trouble;
+	char *problem;
+	Timer alarm; /* for trouble that lasts */
+	int64_t unclaimed_bytes;
+
+	int reads_in_flight;
+	int starts_in_flight;
+	GQueue launching; /* runs that wait only for leave to send their start */
+	GQueue stopping;  /* targets */
+
+	GPtrArray *followed; /* targets */
+	Scope everything;
+	GHashTable *groups; /* of Scope, by name */
+	JobKind listed_kind;
+	bool hooked;
+	Tick planned_at;
+	Tick plan_at;
+
+	bool unsaved;
+};
+
+typedef enum {
+	PHASE_BLOCKED,    /* for a hold, a blackout, another run or a time */
+	PHASE_QUEUED,     /* ready, and at the gates */
+	PHASE_LOOKING,    /* holds its slots, and waits to see the target idle */
+	PHASE_SENDING,    /* its start is under way */
+	PHASE_FOLLOWING,  /* until the execution ends */
+	PHASE_EXPLAINING, /* it has failed, and the vendor is being asked why */
+	PHASE_ENDED,
+} Phase;
+
+/* What is known of the latest start that a run sent. */
+typedef struct {
+	Tick sent_at;
+	Moment answered;
+	Marks baseline;
+	WallTime baseline_deferred_until;
+	bool baseline_deferred;
+	bool full_load; /* as seen before it */
+	bool reloads;   /* it asked for a resync */
+	bool forced;    /* it had to stop another execution */
+	bool accepted;
+	bool seen_busy;
+	int64_t doubts; /* starts repeated since their reply was lost */
+	int64_t nudges; /* and since nothing came of them */
+	bool repeated;
+	Tick quiet_since; /* idle, with nothing to show; TIME_NEVER while not */
+	Tick overdue_since;
+} Trigger;
+
+/* Reference-counted, since queues and saves may outlast it. */
+struct Run {
+	RunRecord record;
+	Engine *engine;
+	Job *job;
+	Wave wave;
+	Phase phase;
+	Timer timer;
+
+	bool requested;
+	bool alone; /* requested, with no other job */
+	bool only;
+	bool now;
+	bool force;
+	bool awaited;
+	GArray *requests; /* of RequestId; may be NULL */
+	GHashTable
+		*heeded; /* of a request: names of the upstreams requested with it; may be NULL */
+	Wave heeded_wave;
+
+	bool ready;
+	size_t witness;   /* the upstream that last held it back */
+	Moment fired;     /* where `overlap = skip` has yet to be decided */
+	Tick released_at; /* when its latest upstream ended; TIME_NEVER without one */
+	Tick not_before;
+	Reason delayed_for;
+	Millis waited;
+	Tick waiting_since; /* TIME_NEVER while max_wait does not count */
+	int64_t setbacks;
+
+	Target *target;
+	Target *observed; /* of which it is an onlooker */
+	Gate *pool;
+	GSequenceIter *target_place, *pool_place;
+	Moment admitted;
+
+	int64_t definition; /* tells whether its job is still the one that it started as */
+	Millis timeout;
+	Millis start_timeout;
+	bool resume;
+	int64_t deferrals;
+	WallTime waited_out; /* the time that the latest deferral named */
+	Trigger trigger;
+	Reason failure; /* while explaining */
+	char *detail;
+	Tick ended_tick;
+
+	Millis handover;
+	bool poked, offered, launching, unsaved, changed;
+};
+
+enum {
+	SLOT_ACTIVE,  /* the run that has started */
+	SLOT_PENDING, /* and those that have not */
+	SLOT_REQUESTED,
+	SLOT_COUNT,
+};
+
+struct Job {
+	Engine *engine;
+	char *name;
+	const JobConfig *config; /* NULL once removed */
+	Target *target;          /* as the configuration spells it */
+	Run *runs[SLOT_COUNT];
+	Run *last;
+
+	/* The earliest wave in which it has a run that is... */
+	Wave coming_wave; /* still to come */
+	Wave busy_wave;   /* that, or unfinished */
+	Wave feed_wave;   /* either of those, and that its downstream will follow */
+	size_t witness;   /* the upstream that has `coming_wave` */
+	int64_t visit;
+
+	char *rules;     /* with their zone, to tell an edit */
+	WallTime served; /* no fire up to here is owed */
+	WallTime served_before_step;
+	Timer fire;
+
+	Hold *hold;
+	Timer hold_end;
+	bool draining;
+
+	Target *watched;
+	int64_t watch_definition; /* of the job when the marks were taken */
+	Marks watch_marks;
+	Tick watch_moved_at; /* TIME_NEVER until they move */
+	Tick watch_ended_at;
+
+	Habit habit;
+	WallTime expected_since;
+	WallTime last_success;
+	WallTime owed_since[2]; /* the first runs that its upstreams have caused since then */
+	bool unadopted;         /* it, or the upstream that stops it, was never handed to us */
+	WallTime stale_at;
+	bool stale;
+	Timer stale_check;
+	int64_t outcomes[RUN_STATE_COUNT];
+
+	bool unsaved;
+};
+
+/* Engine.news, unless it is the number of the one page that this step is about. */
+enum {
+	NEWS_NONE = 0,
+	NEWS_MIXED = -1,
+};
+
+struct Engine {
+	const Traits *traits[KIND_COUNT];
+	Config *config;
+	Now now;
+	int64_t serial;
+	int64_t news;
+	bool catching_up;
+	Tick advanced_at;
+	Millis wall_offset;
+
+	RunId last_run_id;
+	Wave last_wave;
+	Wave fire_wave;
+	WallTime fire_wave_due;
+	int64_t visit;
+
+	GPtrArray *jobs;         /* as configured, then the removed ones */
+	GHashTable *job_by_name; /* owns them */
+	GPtrArray *accounts;
+	GHashTable *pools;   /* of Gate, by name */
+	GHashTable *runs;    /* unfinished, by id */
+	GHashTable *sending; /* runs whose start is under way, by id */
+	GHashTable *reads;   /* under way, by id */
+	size_t waiting_runs;
+
+	TimerQueue timers;
+	TimerQueue fires; /* these two on the wall clock */
+	TimerQueue calendar;
+	GQueue poked;          /* runs to consider */
+	GQueue offered;        /* runs that may pass their gates */
+	GQueue stirred;        /* gates */
+	bool health_unchecked; /* since the configuration or the adoptions changed */
+
+	GHashTable *adoptions; /* whether released, by account and each key */
+	GPtrArray *adopted;    /* of the Adopted that are not released */
+	GPtrArray *orphans;    /* those that no job runs */
+	GHashTable *alerted;   /* the AlertEvent that stands, by subject */
+	unsigned wanted_alerts;
+	size_t stale_jobs;
+	char *storage_failure;
+
+	bool counters_unsaved;
+	GPtrArray *unsaved_runs, *unsaved_jobs, *unsaved_targets;
+	GHashTable *unsaved_memos; /* of Memo, by key */
+	GPtrArray *scratch;        /* strings that the saves borrow */
+	GPtrArray *announced;      /* runs that the changes borrow */
+	Saves saves;
+	Effects effects;
+};
+
+static inline Moment engine_moment(Engine *engine)
+{
+	return (Moment){ .serial = ++engine->serial, .tick = engine->now.tick };
+}
+
+static inline WallTime engine_wall(const Engine *engine, Tick tick)
+{
+	return tick == TIME_NEVER ? TIME_NEVER : engine->now.wall + (tick - engine->now.tick);
+}
+
+static inline Tick engine_tick(const Engine *engine, WallTime wall)
+{
+	return wall == TIME_NEVER ? TIME_NEVER : engine->now.tick + (wall - engine->now.wall);
+}
+
+static inline bool moment_after(Moment later, Moment earlier)
+{
+	return later.serial > earlier.serial;
+}
+
+static inline bool marks_moved(Marks now, Marks before)
+{
+	return now.succeeded > before.succeeded || now.failed > before.failed;
+}
+
+/* Where both have moved, the later one wins. */
+static inline bool marks_show_success(Marks now, Marks before)
+{
+	return now.succeeded > before.succeeded &&
+	       (now.failed <= before.failed || now.succeeded >= now.failed);
+}
+
+/* `first`, doubled `times` times, but no more than `limit`. */
+static inline Millis doubled(Millis first, int64_t times, Millis limit)
+{
+	for (; times > 0 && first > 0 && first < limit; times--)
+		first *= 2;
+	return MIN(first, limit);
+}

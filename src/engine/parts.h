@@ -1,0 +1,177 @@
+/* How the engine's files call each other, in the order of a run's life. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+#include "engine/model.h"
+
+/* jobs.c: jobs, across configurations */
+Job *job_get(Engine *engine, const char *name);
+Job *job_of(const Engine *engine, const JobConfig *config);
+Job *job_find(const Engine *engine, const char *name, bool removed_too, GError **error);
+void job_free(Job *job);
+Target *job_target(Job *job);
+int64_t job_definition(const Job *job);
+void job_poke(Job *job);
+void job_set_hold(Job *job, const Hold *hold);
+void jobs_sweep(Engine *engine);
+
+/* calendar.c: schedules and the wall clock */
+void calendar_configure(Job *job);
+void calendar_notice_steps(Engine *engine);
+bool calendar_settle_overlap(Run *run);
+
+/* chain.c: waves */
+Wave wave_begin(Engine *engine);
+Run *chain_join(Job *job, Wave wave, Cause cause, WallTime due_at);
+void chain_refresh(Job *job);
+void chain_rebuild(Engine *engine);
+void chain_pass_on(Run *ended);
+void chain_poke_downstream(Job *job);
+const Job *chain_blocker(Run *run);
+bool chain_judge(Run *run);
+typedef bool (*ChainStep)(const Job *upstream, const Job *downstream);
+void chain_walk(Engine *engine, GPtrArray *jobs, ChainStep follows, size_t limit);
+
+/* run.c: a run's record */
+Run *run_alloc(Job *job);
+Run *run_new(Job *job, Wave wave, Cause cause, WallTime due_at);
+Run *run_ref(Run *run);
+void run_unref(Run *run);
+void run_enlist(Run *run);
+void run_place(Run *run, int slot);
+int run_home_slot(const Run *run);
+void run_poke(Run *run);
+void run_inherit(Run *run, const Run *from);
+void run_add_request(Run *run, RequestId request);
+bool run_has_request(const Run *run, RequestId request);
+void run_heed(Run *run, const char *upstream);
+bool run_has_started(const Run *run);
+bool run_is_redefined(const Run *run);
+Millis run_waited(const Run *run);
+void run_count_wait(Run *run, bool counts);
+void run_wake_at(Run *run, Tick at);
+void run_describe(Run *run, RunState state, Reason reason, const char *blocker, const char *format,
+		  ...) G_GNUC_PRINTF(5, 6);
+void run_finish(Run *run);
+void run_discard(Run *run);
+#define run_end(run, state, reason, ...) \
+	(run_describe(run, state, reason, NULL, __VA_ARGS__), run_finish(run))
+
+/* gate.c: pools, and turns on a target */
+Gate *pool_get(Engine *engine, const char *name);
+void gate_clear(Gate *gate);
+void gate_stir(Engine *engine, Gate *gate);
+void gate_offer(Gate *gate);
+bool gate_has_queue(const Gate *gate);
+void gates_queue(Run *run);
+Reason gates_obstacle(const Run *run);
+void gates_enter(Run *run);
+void gates_leave(Run *run);
+void gates_offer_to(Run *run);
+
+/* launch.c: from due to triggered */
+void launch_consider(Run *run, bool offered);
+Tick launch_curfew(const Run *run);
+void launch_delay(Run *run, Reason reason, Tick until);
+
+/* trigger.c: sending a start */
+bool trigger_is_allowed(Run *run);
+void trigger_send(Run *run, bool repeat);
+void trigger_withdraw(Engine *engine, RunId id);
+void trigger_refresh_limits(Run *run);
+
+/* follow.c: from triggered to ended */
+void follow_consider(Run *run);
+
+/* verdict.c: what an end means for its run */
+void verdict_succeeded(Run *run);
+void verdict_failed(Run *run, Reason reason);
+void verdict_explained(Run *run);
+void verdict_deferred(Run *run);
+void verdict_let_go(Run *run, RunState state, Reason reason, const char *why);
+Tick verdict_end_tick(const Target *target, Tick after);
+
+/* target.c: what has been seen of a target */
+Target *target_find(const Account *account, JobKind kind, const char *key);
+Target *target_get(Account *account, JobKind kind, const char *key);
+void target_free(Target *target);
+Target *target_observe(Account *account, JobKind kind, const Observation *observation, Moment asked,
+		       int64_t page);
+Reason sight_obstacle(const Sight *sight, const Job *job);
+const char *sight_remedy(const Sight *sight);
+void target_spread_news(Target *target);
+void target_assume_busy(Target *target);
+bool target_is_occupied(const Target *target);
+bool target_is_listed(const Target *target);
+void target_set_onlooker(Run *run, Target *target);
+void target_look(Target *target, Moment after, Tick at);
+void target_linger(Target *target, Gate *pool, Tick unseen_until);
+void target_end_linger(Target *target);
+void target_stop(Target *target, RunId run);
+void target_note_end(Target *target);
+
+/* watch.c: jobs that only watch */
+void watch_attach(Job *job);
+void watch_observe(Job *job);
+bool watch_would_loop(const Run *run);
+
+/* account.c: an API's health */
+Account *account_find(const Engine *engine, const char *name);
+Account *account_get(Engine *engine, const char *name);
+void account_free(Account *account);
+void account_configure(Account *account, const AccountConfig *config);
+Scope *account_group(Account *account, const char *name);
+void account_spend(Account *account, Spending spending);
+Tick account_opens_at(const Account *account);
+bool account_may_start(const Account *account);
+bool account_release_launch(Account *account);
+void account_retire(Account *account);
+
+/* reads.c: the reads under way */
+#define MAX_READS_IN_FLIGHT 16
+void read_one(Target *target);
+void read_list(Account *account, Scope *scope);
+bool read_failure(Run *run);
+
+/* pace.c: how soon each target is worth a read */
+void pace_refresh(Target *target);
+Tick pace_look_at(const Target *target);
+Tick pace_origin(const Target *target);
+Millis pace_interval(Target *target, double price);
+double pace_list_bonus(const Target *target);
+
+/* planner.c: which reads go out */
+void planner_stir(Account *account);
+void planner_plan(Account *account);
+
+/* health.c: staleness and adoptions */
+typedef struct {
+	char *account;
+	char *keys[3]; /* its id, and its names, which may be NULL */
+} Adopted;
+
+void health_check_job(Job *job);
+void health_check_all(Engine *engine);
+void adopted_free(Adopted *adopted);
+void health_note_end(Run *run);
+char *health_stale_message(const Job *job);
+char *health_orphan_message(const Adopted *orphan);
+
+/* alerts.c: one for each change of state */
+void alert_free(Alert *alert);
+void alerts_run_ended(const Run *run);
+void alerts_missed(const Run *run);
+void alerts_stale(Job *job);
+void alerts_forget_job(const Job *job);
+void alerts_account(Account *account, bool troubled);
+void alerts_orphans(Engine *engine);
+
+/* notes.c: what is saved */
+void note_run(Run *run);
+void note_job(Job *job);
+void note_job_removed(Job *job);
+void note_target(Target *target);
+void note_alert(Engine *engine, const char *subject, const char *event);
+void memo_free(Memo *memo);
+void notes_collect(Engine *engine);

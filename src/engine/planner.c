@@ -1,0 +1,285 @@
+/*
+ * Chooses an account's reads. Each followed target accrues expected delay from its last read on,
+ * here counted in units of what a single read of it costs, so that it is due at 1. A list goes out
+ * when what it would clear is more than its own cost, and more than smaller reads would gain.
+ */
+#include "engine/parts.h"
+
+#include <math.h>
+
+#define USUAL_ITEM_BYTES 1300
+#define PAGE_ITEMS 1000
+#define LIST_SPACING SECOND
+#define MAX_LISTS_IN_FLIGHT 2
+#define TARGETS_PER_MILLI 100 /* planning takes time in proportion, so it is spaced likewise */
+
+typedef struct {
+	Account *account;
+	Tick now;
+	Price price;
+	double single_price;
+	GPtrArray *groups; /* that have a followed target */
+	GPtrArray *due;    /* targets */
+	Tick next;
+} Plan;
+
+void planner_stir(Account *account)
+{
+	account->plan_at = MIN(account->plan_at,
+			       account->planned_at + account->followed->len / TARGETS_PER_MILLI);
+}
+
+static void wake_by(Plan *plan, Tick at)
+{
+	if (at > plan->now)
+		plan->next = MIN(plan->next, at);
+}
+
+static Spending list_cost(const Account *account, const Scope *scope)
+{
+	const Scope *all = &account->everything;
+
+	if (scope->cost.reads)
+		return scope->cost;
+
+	/* Before its first read, a group is taken to be like the account as a whole. */
+	const int64_t items =
+		all->listed ? all->listed * scope->members / all->members + 1 : scope->members;
+	const int64_t item_bytes = all->listed ? all->cost.bytes / all->listed : USUAL_ITEM_BYTES;
+	const int64_t pages = items / PAGE_ITEMS + 1;
+
+	return (Spending){ .requests = pages, .reads = pages, .bytes = items * item_bytes };
+}
+
+static double relative_price(const Plan *plan, const Scope *scope)
+{
+	const Spending cost = list_cost(plan->account, scope);
+
+	return ((double)cost.reads * plan->price.request + (double)cost.bytes * plan->price.byte) /
+	       plan->single_price;
+}
+
+static bool is_urgent(const Target *target, Tick now)
+{
+	return pace_look_at(target) <= now;
+}
+
+/* The accrued delay grows as a square, so a scope's sum is a parabola in time. */
+static void accrue(Scope *scope, const Target *target, double progress, double rate, Tick now)
+{
+	const double worth = 1 + pace_list_bonus(target);
+
+	scope->gain.value += worth * progress * progress;
+	scope->gain.slope += worth * 2 * progress * rate;
+	scope->gain.curve += worth * rate * rate;
+	scope->gain.urgent |= is_urgent(target, now);
+}
+
+static void weigh(Plan *plan, Target *target)
+{
+	const Millis interval = pace_interval(target, plan->single_price);
+	const Tick poll_at = interval == TIME_NEVER ? TIME_NEVER : pace_origin(target) + interval;
+	const Tick due_at = MIN(poll_at, pace_look_at(target));
+	const bool due = due_at <= plan->now;
+
+	wake_by(plan, MAX(due_at, target->not_before));
+	if (due && target->not_before <= plan->now)
+		g_ptr_array_add(plan->due, target);
+	if (!target_is_listed(target))
+		return;
+
+	const double rate = due ? 0 : 1 / (double)interval;
+	const double progress = due ? 1 : (double)(plan->now - pace_origin(target)) * rate;
+
+	accrue(&plan->account->everything, target, progress, rate, plan->now);
+	if (!target->group)
+		return;
+	if (!target->group->gain.counted)
+		g_ptr_array_add(plan->groups, target->group);
+	target->group->gain.counted = true;
+	accrue(target->group, target, progress, rate, plan->now);
+}
+
+/* What reading the list now would gain over its price. If nothing yet, notes when it will. */
+static double list_surplus(Plan *plan, const Scope *scope)
+{
+	const Gain *gain = &scope->gain;
+	const double surplus = gain->value - relative_price(plan, scope);
+	const Tick allowed_at =
+		MAX(scope->not_before, gain->urgent ? 0 : scope->asked_at + LIST_SPACING);
+
+	if (scope->in_flight >= (gain->urgent ? MAX_LISTS_IN_FLIGHT : 1) ||
+	    !budget_allows_read(&plan->account->budget, list_cost(plan->account, scope),
+				gain->urgent))
+		return -1;
+	if (surplus >= 0 && allowed_at <= plan->now)
+		return surplus;
+
+	if (surplus >= 0) {
+		wake_by(plan, allowed_at);
+	} else if (gain->curve > 0) {
+		const double root = sqrt(gain->slope * gain->slope - 4 * gain->curve * surplus);
+		const double wait = (root - gain->slope) / (2 * gain->curve);
+
+		wake_by(plan, MAX(allowed_at, plan->now + 1 + (Millis)MIN(wait, (double)DAY)));
+	}
+	return -1;
+}
+
+static bool has_room(const Account *account)
+{
+	return account->reads_in_flight < MAX_READS_IN_FLIGHT;
+}
+
+static bool send_lists(Plan *plan)
+{
+	Account *account = plan->account;
+	Scope *best = NULL;
+	double best_surplus = 0, groups_surplus = 0;
+
+	if (account->everything.gain.curve == 0 && account->everything.gain.value == 0)
+		return false;
+
+	for (size_t i = 0; i < plan->groups->len; i++) {
+		Scope *group = plan->groups->pdata[i];
+		/* A group that holds the whole account is no cheaper than it. */
+		const bool whole =
+			account->everything.listed && group->listed >= account->everything.listed;
+		const double surplus = whole ? -1 : list_surplus(plan, group);
+
+		groups_surplus += MAX(surplus, 0);
+		if (surplus >= best_surplus) {
+			best = group;
+			best_surplus = surplus;
+		}
+	}
+	if (list_surplus(plan, &account->everything) >= groups_surplus)
+		best = &account->everything;
+	if (best)
+		read_list(account, best);
+	return best != NULL;
+}
+
+static void send_singles(Plan *plan, bool urgent)
+{
+	const Spending cost = { .requests = 1, .reads = 1 };
+
+	for (size_t i = 0; i < plan->due->len && has_room(plan->account); i++) {
+		Target *target = plan->due->pdata[i];
+
+		if (!target || is_urgent(target, plan->now) != urgent)
+			continue;
+		if (!budget_allows_read(&plan->account->budget, cost, urgent)) {
+			wake_by(plan, budget_next_relief(&plan->account->budget));
+			return;
+		}
+		read_one(target);
+		plan->due->pdata[i] = NULL;
+	}
+}
+
+/*
+ * While the API fails, one small read at a time tests it. A look that has not been tried need not
+ * wait for its turn, since the fault may lie with one target only.
+ */
+static void send_probe(Plan *plan)
+{
+	const Account *account = plan->account;
+	Target *best = NULL;
+
+	for (size_t i = 0; i < plan->due->len; i++) {
+		Target *target = plan->due->pdata[i];
+
+		if (!best || target->failures < best->failures)
+			best = target;
+	}
+	if (!best)
+		return;
+
+	const bool untried = best->failures == 0 && is_urgent(best, plan->now) &&
+			     account->trouble == EXCHANGE_UNAVAILABLE;
+
+	if (account->reads_in_flight > (untried ? 1 : 0) ||
+	    (account->resting_until > plan->now && !untried))
+		return;
+	g_ptr_array_set_size(plan->due, 0);
+	g_ptr_array_add(plan->due, best);
+	send_singles(plan, is_urgent(best, plan->now));
+}
+
+static void send_stops(Account *account)
+{
+	for (Target *target; (target = g_queue_pop_head(&account->stopping));) {
+		const Stop stop = { .run = target->stop_for,
+				    .account = account->name,
+				    .kind = target->kind,
+				    .target = target->key,
+				    .handle = target->handle };
+
+		target->stopping = false;
+		g_array_append_val(account->engine->effects.stops, stop);
+		account_spend(account, (Spending){ .requests = 1 });
+	}
+}
+
+static void forget_gains(Plan *plan)
+{
+	plan->account->everything.gain = (Gain){ 0 };
+	for (size_t i = 0; i < plan->groups->len; i++)
+		((Scope *)plan->groups->pdata[i])->gain = (Gain){ 0 };
+}
+
+/* Returns when to plan again, unless something happens first. */
+static Tick send_reads(Account *account, Tick now)
+{
+	g_autoptr(GPtrArray) groups = g_ptr_array_new();
+	g_autoptr(GPtrArray) due = g_ptr_array_new();
+	const Price price = budget_price(&account->budget, now);
+	const int in_flight = account->reads_in_flight;
+	Plan plan = {
+		.account = account,
+		.now = now,
+		.price = price,
+		.single_price = price.request + USUAL_ITEM_BYTES * price.byte,
+		.groups = groups,
+		.due = due,
+		.next = TIME_NEVER,
+	};
+
+	for (size_t i = 0; i < account->followed->len; i++)
+		weigh(&plan, account->followed->pdata[i]);
+	if (account->failures > 0) {
+		send_probe(&plan);
+	} else if (has_room(account) && !send_lists(&plan)) {
+		send_singles(&plan, true);
+		send_singles(&plan, false);
+	}
+	forget_gains(&plan);
+
+	if (account->followed->len > 0 || !g_queue_is_empty(&account->launching))
+		wake_by(&plan, account->resting_until);
+	if (!g_queue_is_empty(&account->launching) && !budget_allows_start(&account->budget))
+		wake_by(&plan, budget_next_relief(&account->budget));
+	/* What was sent has changed the sums. */
+	if (account->reads_in_flight > in_flight)
+		wake_by(&plan, now + 1 + account->followed->len / TARGETS_PER_MILLI);
+	return plan.next;
+}
+
+void planner_plan(Account *account)
+{
+	const Tick now = account->engine->now.tick;
+
+	if (account->plan_at > now)
+		return;
+	account->planned_at = now;
+
+	if (!account->reachable) {
+		account->plan_at = TIME_NEVER;
+	} else if (account->silent_until > now) {
+		account->plan_at = account->silent_until;
+	} else {
+		send_stops(account);
+		account->plan_at = send_reads(account, now);
+	}
+}

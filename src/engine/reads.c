@@ -1,0 +1,220 @@
+/* The reads that are under way, and what becomes of their answers. */
+#include "engine/parts.h"
+
+#include <string.h>
+
+#define LONGEST_TARGET_REST MINUTE
+#define LIST_FAILURES_TO_BENCH 2
+#define BENCH_TIME (10 * MINUTE)
+
+typedef struct {
+	ReadId id;
+	Account *account;
+	JobKind kind;
+	Target *target; /* one of these three */
+	Scope *scope;
+	RunId failed_run;
+	Moment asked;    /* for the page that is awaited */
+	bool api_worked; /* when it was sent */
+	Spending cost;
+	int64_t listed;
+} Reading;
+
+static Reading *send_read(Account *account, Read read)
+{
+	Engine *engine = account->engine;
+	Reading *reading = g_new(Reading, 1);
+
+	*reading = (Reading){
+		.account = account,
+		.kind = read.kind,
+		.asked = engine_moment(engine),
+		.api_worked = account->failures == 0,
+	};
+	read.id = reading->id = reading->asked.serial;
+	read.account = account->name;
+	g_hash_table_insert(engine->reads, &reading->id, reading);
+	g_array_append_val(engine->effects.reads, read);
+	account->reads_in_flight++;
+	account_spend(account, (Spending){ .requests = 1, .reads = 1 });
+	return reading;
+}
+
+static void cover(Target *target, const Reading *reading)
+{
+	target->asked = reading->asked;
+	target->read = reading->id;
+	target->interval = 0;
+	if (target->look_at <= reading->asked.tick)
+		target->look_at = TIME_NEVER;
+}
+
+void read_one(Target *target)
+{
+	const Read read = { .kind = target->kind,
+			    .scope = READ_ONE,
+			    .subject = target->key,
+			    .handle = target->handle };
+	Reading *reading = send_read(target->account, read);
+
+	reading->target = target;
+	cover(target, reading);
+}
+
+void read_list(Account *account, Scope *scope)
+{
+	const Read read = { .kind = account->listed_kind,
+			    .scope = scope->group ? READ_GROUP : READ_ALL,
+			    .subject = scope->group,
+			    .with_names = account->has_names };
+	Reading *reading = send_read(account, read);
+
+	reading->scope = scope;
+	scope->in_flight++;
+	scope->asked_at = reading->asked.tick;
+	for (size_t i = 0; i < account->followed->len; i++) {
+		Target *target = account->followed->pdata[i];
+
+		if (target_is_listed(target) && (!scope->group || target->group == scope))
+			cover(target, reading);
+	}
+}
+
+/* Asks the vendor why the run failed, if that can be done at once. */
+bool read_failure(Run *run)
+{
+	const Target *target = run->target;
+	Account *account = target->account;
+	const Read read = { .kind = target->kind,
+			    .scope = READ_FAILURE,
+			    .subject = target->key,
+			    .since = engine_wall(run->engine, run->trigger.sent_at) };
+
+	if (account_opens_at(account) > run->engine->now.tick ||
+	    account->reads_in_flight >= MAX_READS_IN_FLIGHT ||
+	    !budget_allows_read(&account->budget, (Spending){ .requests = 1, .reads = 1 }, false))
+		return false;
+	send_read(account, read)->failed_run = run->record.id;
+	return true;
+}
+
+static Run *run_being_explained(Engine *engine, const Reading *reading)
+{
+	Run *run = g_hash_table_lookup(engine->runs, &reading->failed_run);
+
+	return run && run->phase == PHASE_EXPLAINING ? run : NULL;
+}
+
+static void take_explanation(Run *run, const Observation *observation)
+{
+	const char *more = observation->detail;
+
+	if (observation->external_id)
+		text_set(&run->record.external_id, observation->external_id);
+	if (!more || (run->detail && strstr(run->detail, more)))
+		return;
+
+	g_autofree char *earlier = run->detail;
+
+	run->detail = earlier ? g_strdup_printf("%s (%s)", more, earlier) : g_strdup(more);
+}
+
+static void claim_bytes(Reading *reading)
+{
+	reading->cost.bytes += reading->account->unclaimed_bytes;
+	reading->account->unclaimed_bytes = 0;
+}
+
+void engine_observed(Engine *engine, ReadId id, const Page *page, Now now)
+{
+	Reading *reading = g_hash_table_lookup(engine->reads, &id);
+	const int64_t number = ++engine->serial;
+
+	engine->now = now;
+	if (reading->failed_run) {
+		Run *run = run_being_explained(engine, reading);
+
+		if (run && page->count > 0)
+			take_explanation(run, &page->items[0]);
+		return;
+	}
+
+	engine->news = engine->news == NEWS_NONE ? number : NEWS_MIXED;
+	for (size_t i = 0; i < page->count; i++) {
+		Target *target = target_observe(reading->account, reading->kind, &page->items[i],
+						reading->asked, number);
+
+		if (target && reading->scope)
+			target->unlisted = false;
+		if (target && target->followed)
+			target_spread_news(target);
+	}
+	claim_bytes(reading);
+	reading->cost.requests = ++reading->cost.reads;
+	reading->listed += (int64_t)page->listed;
+	reading->asked = engine_moment(engine);
+}
+
+/* The read brought no news of the target, so whoever waited for it must ask again. */
+static void miss(Target *target, const Reading *reading, bool complete)
+{
+	if (target->read != reading->id || target->sight.asked.serial >= reading->id ||
+	    target->alias)
+		return;
+
+	const Tick now = target->account->engine->now.tick;
+
+	target->asked = target->sight.asked;
+	if (reading->scope && complete) {
+		target->unlisted = true;
+	} else {
+		target->not_before =
+			now + doubled(SECOND / 2, target->failures++, LONGEST_TARGET_REST);
+		/* An execution could come and go unseen while reads fail. */
+		if (target->owner)
+			target->owner->trigger.quiet_since = TIME_NEVER;
+	}
+	target_spread_news(target);
+	if (reading->scope && complete)
+		target_look(target, target->asked, now);
+}
+
+static void end_list(Reading *reading, bool complete)
+{
+	Account *account = reading->account;
+	Scope *scope = reading->scope;
+
+	scope->in_flight--;
+	if (complete) {
+		claim_bytes(reading);
+		scope->cost = reading->cost;
+		scope->listed = reading->listed;
+		scope->failures = 0;
+	} else if (reading->api_worked && ++scope->failures >= LIST_FAILURES_TO_BENCH) {
+		/* Single reads work where this list does not. */
+		scope->not_before = account->engine->now.tick + BENCH_TIME;
+	}
+
+	g_autoptr(GPtrArray) followed = g_ptr_array_copy(account->followed, NULL, NULL);
+
+	for (size_t i = 0; i < followed->len; i++)
+		miss(followed->pdata[i], reading, complete);
+}
+
+void engine_read_ended(Engine *engine, ReadId id, bool complete, Now now)
+{
+	Reading *reading = g_hash_table_lookup(engine->reads, &id);
+	Run *explained = run_being_explained(engine, reading);
+
+	engine->now = now;
+	reading->account->reads_in_flight--;
+	planner_stir(reading->account);
+
+	if (reading->scope)
+		end_list(reading, complete);
+	else if (reading->target)
+		miss(reading->target, reading, complete);
+	else if (explained)
+		verdict_explained(explained);
+	g_hash_table_remove(engine->reads, &id);
+}

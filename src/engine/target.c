@@ -1,0 +1,303 @@
+/* What has been seen of each target. Targets are small, and are kept as long as the engine. */
+#include "engine/parts.h"
+
+/* More cues than this for one execution are noise, and cause no read. */
+#define MAX_CUES 3
+
+Target *target_find(const Account *account, JobKind kind, const char *key)
+{
+	return account && key ? g_hash_table_lookup(account->targets[kind], key) : NULL;
+}
+
+Target *target_get(Account *account, JobKind kind, const char *key)
+{
+	Target *target = target_find(account, kind, key);
+
+	if (target)
+		return target;
+
+	target = g_new(Target, 1);
+	*target = (Target){
+		.account = account,
+		.kind = kind,
+		.traits = account->engine->traits[kind],
+		.key = g_strdup(key),
+		.gate = { .limit = 1 },
+		.idle_since = TIME_NEVER,
+		.look_at = TIME_NEVER,
+	};
+	g_hash_table_insert(account->targets[kind], target->key, target);
+
+	if (target->traits->listable) {
+		account->listed_kind = kind;
+		account->everything.members++;
+	}
+	account->budget.assumed_reads =
+		MAX(account->budget.assumed_reads, target->traits->assumed_reads_per_hour);
+	return target;
+}
+
+void target_free(Target *target)
+{
+	gate_clear(&target->gate);
+	g_slist_free(target->onlookers);
+	g_slist_free(target->watchers);
+	g_free(target->sight.remedy);
+	g_free(target->sight.detail);
+	g_free(target->handle);
+	g_free(target->key);
+	g_free(target);
+}
+
+bool engine_knows_target(const Engine *engine, const char *account, JobKind kind, const char *key)
+{
+	return target_find(account_find(engine, account), kind, key) != NULL;
+}
+
+Reason sight_obstacle(const Sight *sight, const Job *job)
+{
+	if (sight->obstacle == REASON_NOT_MANUAL && job->config &&
+	    job->config->despite_own_schedule)
+		return REASON_NONE;
+	return sight->obstacle;
+}
+
+const char *sight_remedy(const Sight *sight)
+{
+	return sight->remedy ? sight->remedy : reason_words[sight->obstacle];
+}
+
+/* An execution is under way, and is over only once it has moved a mark or a grace has passed. */
+void target_assume_busy(Target *target)
+{
+	if (!target->unsettled) {
+		target->busy_since = target->account->engine->now.tick;
+		target->marks_before = target->sight.marks;
+	}
+	target->unsettled = true;
+	target->idle_since = TIME_NEVER;
+}
+
+static void track_execution(Target *target)
+{
+	const Sight *sight = &target->sight;
+
+	if (sight->activity == ACTIVITY_BUSY) {
+		/* Marks that have moved meanwhile belong to an execution before this one. */
+		if (marks_moved(sight->marks, target->marks_before))
+			target->unsettled = false;
+		target_assume_busy(target);
+		target->busy_seen = sight->asked;
+		return;
+	}
+	if (!target->unsettled)
+		return;
+	target->idle_since = MIN(target->idle_since, sight->asked.tick);
+	target->unsettled = sight->activity == ACTIVITY_IDLE && sight->outcome == OUTCOME_NONE &&
+			    !marks_moved(sight->marks, target->marks_before) &&
+			    sight->asked.tick < target->idle_since + GRACE;
+}
+
+bool target_is_occupied(const Target *target)
+{
+	if (target->traits->by_handle)
+		return target->linger.active;
+	return target->unsettled || target->sight.activity == ACTIVITY_BUSY;
+}
+
+static Target *identify(Account *account, JobKind kind, const Observation *observation)
+{
+	Target *target = target_find(account, kind, observation->id);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(observation->names); i++) {
+		Target *named = target_find(account, kind, observation->names[i]);
+
+		if (!named || named == target || (target && named->alias == target))
+			continue;
+		target = named->alias = target_get(account, kind, observation->id);
+		named->asked = named->sight.asked;
+		target_spread_news(named);
+	}
+	return target;
+}
+
+static void join_group(Target *target, const char *name)
+{
+	if (!name || (target->group && g_str_equal(target->group->group, name)))
+		return;
+	if (target->group)
+		target->group->members--;
+	target->group = account_group(target->account, name);
+	target->group->members++;
+}
+
+/* Returns the target, unless it is none of ours or has been read more recently. */
+Target *target_observe(Account *account, JobKind kind, const Observation *observation, Moment asked,
+		       int64_t page)
+{
+	Target *target = identify(account, kind, observation);
+
+	if (!target || moment_after(target->sight.asked, asked))
+		return NULL;
+
+	g_free(target->sight.remedy);
+	g_free(target->sight.detail);
+	target->sight = (Sight){
+		.asked = asked,
+		.at = account->engine->now.tick,
+		.page = page,
+		.activity = observation->activity,
+		.marks = observation->marks,
+		.outcome = observation->outcome,
+		.deferred_until = observation->deferred_until,
+		.full_load = observation->full_load,
+		.obstacle = observation->obstacle,
+		.remedy = g_strdup(observation->remedy),
+		.detail = g_strdup(observation->detail),
+	};
+	if (moment_after(asked, target->asked))
+		target->asked = asked;
+	target->failures = 0;
+	target->not_before = 0;
+	join_group(target, observation->group);
+	track_execution(target);
+	return target;
+}
+
+void target_linger(Target *target, Gate *pool, Tick unseen_until)
+{
+	target_end_linger(target);
+	target->linger.active = true;
+	target->linger.pool = pool;
+	target->linger.since = engine_moment(target->account->engine);
+	target->linger.unseen_until = unseen_until;
+	if (pool)
+		pool->taken++;
+	note_target(target);
+	pace_refresh(target);
+}
+
+void target_end_linger(Target *target)
+{
+	if (!target->linger.active)
+		return;
+	if (target->linger.pool)
+		target->linger.pool->taken--;
+	gate_stir(target->account->engine, target->linger.pool);
+	target->linger.active = false;
+	target->linger.pool = NULL;
+	note_target(target);
+	pace_refresh(target);
+}
+
+static void check_linger(Target *target)
+{
+	const Sight *sight = &target->sight;
+
+	if (!target->linger.active || !moment_after(sight->asked, target->linger.since))
+		return;
+	if (sight->activity == ACTIVITY_BUSY)
+		target->linger.unseen_until = sight->asked.tick;
+	else if (sight->asked.tick >= target->linger.unseen_until)
+		target_end_linger(target);
+	else
+		target_look(target, target->linger.since, target->linger.unseen_until);
+}
+
+void target_stop(Target *target, RunId run)
+{
+	if (!target->stopping)
+		g_queue_push_tail(&target->account->stopping, target);
+	target->stopping = true;
+	target->stop_for = run;
+	planner_stir(target->account);
+}
+
+/* Whoever still needs a look asks again on hearing the news. */
+void target_spread_news(Target *target)
+{
+	g_autoptr(GSList) watchers = g_slist_copy(target->watchers);
+
+	target->look_at = TIME_NEVER;
+	check_linger(target);
+	run_poke(target->owner);
+	for (const GSList *item = target->onlookers; item; item = item->next)
+		run_poke(item->data);
+	for (const GSList *item = watchers; item; item = item->next)
+		watch_observe(item->data);
+	pace_refresh(target);
+}
+
+/* With a NULL `target` it stops being one. */
+void target_set_onlooker(Run *run, Target *target)
+{
+	Target *before = run->observed;
+
+	if (before == target)
+		return;
+	run->observed = target;
+	if (before) {
+		before->onlookers = g_slist_remove(before->onlookers, run);
+		pace_refresh(before);
+	}
+	if (target) {
+		target->onlookers = g_slist_prepend(target->onlookers, run);
+		pace_refresh(target);
+	}
+}
+
+/* Asks for a read that is sent after `after` and no earlier than `at`, unless one has been. */
+void target_look(Target *target, Moment after, Tick at)
+{
+	if (at >= target->look_at ||
+	    (moment_after(target->asked, after) && target->asked.tick >= at))
+		return;
+	target->look_at = at;
+	planner_stir(target->account);
+}
+
+/* Cues are relied on for as long as each end is cued before a poll finds it. */
+void target_note_end(Target *target)
+{
+	if (target->traits->listable)
+		target->account->hooked = target->cued.serial != 0;
+	target->cued = (Moment){ 0 };
+	target->cues = 0;
+	target->unsettled = false;
+}
+
+static void cue(Target *target)
+{
+	Engine *engine = target->account->engine;
+
+	if (target->cued.serial &&
+	    engine->now.tick - target->cued.tick >= target->account->poll_max)
+		target->cues = 0;
+	if (target->cues >= MAX_CUES && !target->traits->announces) {
+		/* The true one may be among those ignored. */
+		target->account->hooked = false;
+		return;
+	}
+	if (!target->followed && !target->owner)
+		return;
+	target->cues++;
+	target->cued = engine_moment(engine);
+	pace_refresh(target);
+}
+
+void engine_cue(Engine *engine, const char *name, JobKind kind, const char *key, Now now)
+{
+	engine->now = now;
+	for (size_t i = 0; i < engine->accounts->len; i++) {
+		Account *account = engine->accounts->pdata[i];
+		Target *target = target_find(account, kind, key);
+
+		if (target && (!name || g_str_equal(name, account->name)))
+			cue(target);
+	}
+}
+
+bool target_is_listed(const Target *target)
+{
+	return target->traits->listable && !target->unlisted;
+}

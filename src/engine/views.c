@@ -1,0 +1,149 @@
+/* What the engine shows of itself. */
+#include "engine/parts.h"
+
+const Config *engine_config(const Engine *engine)
+{
+	return engine->config;
+}
+
+size_t engine_job_count(const Engine *engine)
+{
+	return engine->jobs->len;
+}
+
+static JobView view_job(const Job *job)
+{
+	const Target *target = job->target && job->target->alias ? job->target->alias : job->target;
+	const Run *pending = job->runs[SLOT_PENDING], *requested = job->runs[SLOT_REQUESTED];
+	const bool request_first =
+		pending && requested && requested->record.id < pending->record.id;
+	const Run *const runs[] = { job->runs[SLOT_ACTIVE], request_first ? requested : pending,
+				    request_first ? pending : requested };
+	JobView view = {
+		.name = job->name,
+		.config = job->config,
+		.last_run = job->last ? &job->last->record : NULL,
+		.hold = job->hold,
+		.group = target && target->group ? target->group->group : NULL,
+		.next_at = timer_time(&job->fire),
+		.last_success = job->last_success,
+		.stale_at = job->stale_at,
+		.stale = job->stale,
+		.usual_duration = habit_usual(&job->habit),
+	};
+
+	for (size_t i = 0, count = 0; i < G_N_ELEMENTS(runs); i++)
+		if (runs[i])
+			view.unfinished[count++] = &runs[i]->record;
+	for (size_t state = 0; state < RUN_STATE_COUNT; state++)
+		view.outcomes[state] = job->outcomes[state];
+	return view;
+}
+
+JobView engine_job_at(const Engine *engine, size_t index)
+{
+	return view_job(engine->jobs->pdata[index]);
+}
+
+bool engine_find_job(const Engine *engine, const char *name, JobView *view, GError **error)
+{
+	const Job *job = job_find(engine, name, true, error);
+
+	if (job)
+		*view = view_job(job);
+	return job != NULL;
+}
+
+GArray *engine_accounts(const Engine *engine, Now now)
+{
+	GArray *views = g_array_new(false, false, sizeof(AccountView));
+
+	for (size_t i = 0; i < engine->accounts->len; i++) {
+		const Account *account = engine->accounts->pdata[i];
+		const Spending spent = budget_spent(&account->budget, now.tick);
+		const bool recent = now.tick - account->budget.reported_at < HOUR;
+		const AccountView view = {
+			.name = account->name,
+			.problem = account->problem,
+			.silent_until = account->silent_until > now.tick
+						? engine_wall(engine, account->silent_until)
+						: TIME_NONE,
+			.quota = account->budget.quota,
+			.remaining = recent ? account->budget.remaining : -1,
+			.read_budget = budget_read_limit(&account->budget),
+			.reads_last_hour = spent.reads,
+			.requests_last_hour = spent.requests,
+			.hooked = account->hooked,
+		};
+
+		/* Commands have an account too, but no API. */
+		if ((account->used || account->followed->len > 0) && view.read_budget > 0)
+			g_array_append_val(views, view);
+	}
+	return views;
+}
+
+static void problem_clear(void *data)
+{
+	Problem *problem = data;
+
+	g_free(problem->subject);
+	g_free(problem->message);
+}
+
+/* Takes the message. */
+static void add_problem(GArray *problems, ProblemKind kind, const char *subject, char *message)
+{
+	const Problem problem = { kind, g_strdup(subject), message };
+
+	g_array_append_val(problems, problem);
+}
+
+GArray *engine_problems(const Engine *engine)
+{
+	GArray *problems = g_array_new(false, false, sizeof(Problem));
+
+	g_array_set_clear_func(problems, problem_clear);
+	if (engine->storage_failure)
+		add_problem(problems, PROBLEM_STORAGE, engine->config->state_dir,
+			    g_strdup_printf("Nothing starts while runs cannot be recorded: %s",
+					    engine->storage_failure));
+
+	for (size_t i = 0; i < engine->accounts->len; i++) {
+		const Account *account = engine->accounts->pdata[i];
+
+		if (account->problem)
+			add_problem(problems, PROBLEM_ACCOUNT, account->name,
+				    g_strdup(account->problem));
+	}
+	for (size_t i = 0; engine->stale_jobs > 0 && i < engine->jobs->len; i++) {
+		const Job *job = engine->jobs->pdata[i];
+
+		if (job->stale)
+			add_problem(problems, PROBLEM_STALE, job->name, health_stale_message(job));
+	}
+	for (size_t i = 0; i < engine->orphans->len; i++) {
+		const Adopted *orphan = engine->orphans->pdata[i];
+
+		add_problem(problems, PROBLEM_ORPHAN, orphan->keys[0],
+			    health_orphan_message(orphan));
+	}
+	return problems;
+}
+
+Summary engine_summary(const Engine *engine)
+{
+	size_t faults = engine->storage_failure != NULL;
+
+	for (size_t i = 0; i < engine->accounts->len; i++)
+		faults += ((const Account *)engine->accounts->pdata[i])->problem != NULL;
+
+	return (Summary){
+		.jobs = engine->config->jobs->len,
+		.waiting = engine->waiting_runs,
+		.running = g_hash_table_size(engine->runs) - engine->waiting_runs,
+		.problems = faults + engine->stale_jobs + engine->orphans->len,
+		.scheduling = faults == 0,
+		.next_at = timer_queue_next(&engine->fires),
+	};
+}

@@ -1,0 +1,243 @@
+#include "scheduler/scheduler.h"
+
+#include "base/text.h"
+
+typedef struct {
+	RunId run;
+	GBytes *bytes;
+} Output;
+
+struct Scheduler {
+	ProviderHost host; /* first, so that its callbacks can find the rest */
+	Surroundings around;
+	GPtrArray *providers;
+	GArray *outputs; /* that have yet to be recorded */
+	char *storage_failure;
+};
+
+static Now host_now(ProviderHost *host)
+{
+	const Surroundings *around = &((Scheduler *)host)->around;
+
+	return around->now(around->data);
+}
+
+static void host_reported(ProviderHost *host)
+{
+	const Surroundings *around = &((Scheduler *)host)->around;
+
+	around->wake(around->data);
+}
+
+static void host_exchanged(ProviderHost *host, const char *account, const Exchange *exchange)
+{
+	const Surroundings *around = &((Scheduler *)host)->around;
+
+	if (around->exchanged)
+		around->exchanged(around->data, account, exchange);
+}
+
+static void host_keep_output(ProviderHost *host, RunId run, GBytes *bytes)
+{
+	const Output output = { run, g_bytes_ref(bytes) };
+
+	g_array_append_val(((Scheduler *)host)->outputs, output);
+	host_reported(host);
+}
+
+static void output_clear(void *output)
+{
+	g_bytes_unref(((Output *)output)->bytes);
+}
+
+static void provider_free(void *data)
+{
+	Provider *provider = data;
+
+	if (provider->class->finalize)
+		provider->class->finalize(provider);
+	g_free(provider->account);
+	g_free(provider);
+}
+
+static Provider *find_provider(const Scheduler *scheduler, const char *account, JobKind kind)
+{
+	for (size_t i = 0; i < scheduler->providers->len; i++) {
+		Provider *provider = scheduler->providers->pdata[i];
+
+		if (provider->class == provider_classes[kind] &&
+		    g_str_equal(provider->account, account))
+			return provider;
+	}
+	return NULL;
+}
+
+/* A provider outlives its account's jobs, since a removed job's run is followed to its end. */
+static void configure_provider(Scheduler *scheduler, const AccountConfig *account, JobKind kind)
+{
+	Provider *provider = find_provider(scheduler, account->name, kind);
+
+	if (!provider) {
+		provider = g_malloc0(provider_classes[kind]->size);
+		*provider = (Provider){ provider_classes[kind], &scheduler->host,
+					g_strdup(account->name) };
+		g_ptr_array_add(scheduler->providers, provider);
+	}
+	if (provider->class->configure)
+		provider->class->configure(provider, account);
+}
+
+void scheduler_configure(Scheduler *scheduler, Config *config)
+{
+	static const Vendor vendors[KIND_COUNT] = {
+		[KIND_CONNECTOR] = VENDOR_FIVETRAN,      [KIND_TRANSFORMATION] = VENDOR_FIVETRAN,
+		[KIND_COMMAND] = VENDOR_LOCAL,           [KIND_DBT] = VENDOR_DBT,
+		[KIND_INFORMATICA] = VENDOR_INFORMATICA,
+	};
+
+	for (size_t i = 0; i < config->accounts->len; i++) {
+		const AccountConfig *account = config->accounts->pdata[i];
+
+		for (JobKind kind = 0; account->used && kind < KIND_COUNT; kind++)
+			if (vendors[kind] == account->vendor)
+				configure_provider(scheduler, account, kind);
+	}
+	engine_configure(scheduler->host.engine, config, host_now(&scheduler->host));
+}
+
+Scheduler *scheduler_new(const Surroundings *surroundings, Config *config, GError **error)
+{
+	g_autoptr(Scheduler) scheduler = g_new(Scheduler, 1);
+
+	*scheduler = (Scheduler){
+		.host = {
+			.engine = provider_engine_new(surroundings->now(surroundings->data)),
+			.transport = surroundings->transport,
+			.events = surroundings->events,
+			.now = host_now,
+			.reported = host_reported,
+			.exchanged = host_exchanged,
+			.keep_output = host_keep_output,
+		},
+		.around = *surroundings,
+		.providers = g_ptr_array_new_with_free_func(provider_free),
+		.outputs = g_array_new(false, false, sizeof(Output)),
+	};
+	g_array_set_clear_func(scheduler->outputs, output_clear);
+
+	if (!store_restore(surroundings->store, scheduler->host.engine, error))
+		return NULL;
+	scheduler_configure(scheduler, config);
+	return g_steal_pointer(&scheduler);
+}
+
+void scheduler_free(Scheduler *scheduler)
+{
+	g_ptr_array_unref(scheduler->providers);
+	engine_free(scheduler->host.engine);
+	g_array_unref(scheduler->outputs);
+	g_free(scheduler->storage_failure);
+	g_free(scheduler);
+}
+
+Engine *scheduler_engine(Scheduler *scheduler)
+{
+	return scheduler->host.engine;
+}
+
+static bool write_saves(Scheduler *scheduler, const Saves *saves, GError **error)
+{
+	const Surroundings *around = &scheduler->around;
+
+	if (!store_save(around->store, saves, error))
+		return false;
+	for (size_t i = 0; i < scheduler->outputs->len; i++) {
+		const Output *output = &g_array_index(scheduler->outputs, Output, i);
+
+		if (!store_save_output(around->store, output->run, output->bytes, error))
+			return false;
+	}
+	for (size_t i = 0; around->queue_alert && i < saves->alerts->len; i++)
+		if (!around->queue_alert(around->data, saves->alerts->pdata[i], error))
+			return false;
+	return true;
+}
+
+static bool record(Scheduler *scheduler, const Saves *saves, GError **error)
+{
+	Store *store = scheduler->around.store;
+
+	if (saves->runs->len + saves->memos->len + saves->alerts->len + scheduler->outputs->len ==
+	    0)
+		return true;
+	if (!store_begin(store, error) || !write_saves(scheduler, saves, error) ||
+	    !store_commit(store, error)) {
+		store_rollback(store);
+		return false;
+	}
+	g_array_set_size(scheduler->outputs, 0);
+	return true;
+}
+
+static void carry_out(Scheduler *scheduler, const Effects *effects)
+{
+	const Surroundings *around = &scheduler->around;
+
+	/* First, because a provider that answers at once changes the records that these borrow. */
+	for (size_t i = 0; around->changed && i < effects->changes->len; i++)
+		around->changed(around->data, &g_array_index(effects->changes, Change, i));
+
+	for (size_t i = 0; i < effects->stops->len; i++) {
+		const Stop *stop = &g_array_index(effects->stops, Stop, i);
+		Provider *provider = find_provider(scheduler, stop->account, stop->kind);
+
+		provider->class->stop(provider, stop);
+	}
+	for (size_t i = 0; i < effects->starts->len; i++) {
+		const Start *start = &g_array_index(effects->starts, Start, i);
+		Provider *provider = find_provider(scheduler, start->account, start->kind);
+
+		provider->class->start(provider, start);
+	}
+	for (size_t i = 0; i < effects->reads->len; i++) {
+		const Read *read = &g_array_index(effects->reads, Read, i);
+		Provider *provider = find_provider(scheduler, read->account, read->kind);
+
+		provider->class->read(provider, read);
+	}
+}
+
+Tick scheduler_step(Scheduler *scheduler)
+{
+	Engine *engine = scheduler->host.engine;
+	g_autoptr(GError) error = NULL;
+
+	/* A crash after this leaves runs to reconcile, not runs to start twice. */
+	const bool recorded =
+		record(scheduler, engine_advance(engine, host_now(&scheduler->host)), &error);
+
+	text_set(&scheduler->storage_failure, recorded ? NULL : error->message);
+
+	const Effects *effects = engine_recorded(engine, scheduler->storage_failure);
+
+	carry_out(scheduler, effects);
+	return effects->deadline;
+}
+
+const char *scheduler_storage_failure(const Scheduler *scheduler)
+{
+	return scheduler->storage_failure;
+}
+
+GBytes *scheduler_output(Scheduler *scheduler, RunId run)
+{
+	GBytes *output = NULL;
+
+	for (size_t i = 0; !output && i < scheduler->providers->len; i++) {
+		Provider *provider = scheduler->providers->pdata[i];
+
+		if (provider->class->output)
+			output = provider->class->output(provider, run);
+	}
+	return output;
+}
