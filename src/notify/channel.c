@@ -18,9 +18,6 @@ enum {
 	MOST_REFUSALS = 3,
 };
 
-bool store_outbox_trim(Store *store, const char *notifier, int64_t keep, int64_t *dropped,
-		       GError **error);
-
 /* Counted: a delivery under way holds a reference. */
 struct Channel {
 	Courier *courier;

@@ -195,6 +195,7 @@ const ProviderClass command_provider = {
 		.by_handle = true,
 		.announces = true,
 		.stoppable = true,
+		.stops_at_timeout = true,
 	},
 	.size = sizeof(Commands),
 	.configure = configure,

@@ -1,0 +1,218 @@
+"""Jobs that run a local command."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import wait_for
+
+# Leaves a grandchild in its group, and says when both are in place.
+FAMILY = """#!/bin/sh
+{prelude}
+sleep 600 &
+echo "started $$ $!"
+echo $$ $! >pids.new && mv pids.new pids
+wait
+"""
+
+
+def script(syncrond, text, keys="", files=None, **options):
+    return syncrond(f"[job step]\ncommand = ./step\n{keys}",
+                    files={"step": text, **(files or {})}, **options)
+
+
+def finished(daemon, job="step"):
+    count = len(daemon.runs(job)) + 1
+    daemon.request(job)
+    return daemon.wait_for_run(job, count=count)
+
+
+def output(daemon, job="step"):
+    return daemon.get(f"/v1/jobs/{job}/output")["output"]
+
+
+def alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def start_family(syncrond, prelude="", keys=""):
+    daemon = script(syncrond, FAMILY.format(prelude=prelude), keys)
+    daemon.request("step")
+    daemon.wait_for((daemon.directory / "pids").exists)
+    return daemon, [int(pid) for pid in (daemon.directory / "pids").read_text().split()]
+
+
+def wait_until_gone(pids):
+    wait_for(lambda: not any(map(alive, pids)), "the command's processes to end")
+
+
+def test_a_command_follows_a_sync_and_gets_its_arguments_as_written(fivetran, syncrond):
+    fivetran.add("orders")
+    daemon = syncrond("""
+        [job orders]
+        connector = orders
+        [job step]
+        command = printf [%s] "two words" '$HOME' * '#x' '' 'a;b'
+        after = orders
+    """)
+    daemon.ctl("run", "orders", "--wait")
+    assert output(daemon) == "[two words][$HOME][*][#x][][a;b]"
+    assert "[two words]" in daemon.ctl("logs", "step").stdout
+
+
+def test_the_environment_is_allow_listed(syncrond):
+    daemon = syncrond("[job step]\ncommand = env\nenv_file = step.env",
+                      files={"step.env": "\ufeffexport TARGET='prod eu'\r\n"},
+                      env={"FIVETRAN_APISECRET": "not-for-commands", "HOME": "/nonexistent"})
+    run = finished(daemon)
+    assert dict(line.split("=", 1) for line in output(daemon).splitlines()) == {
+        "PATH": os.environ["PATH"], "HOME": "/nonexistent", "LANG": "C.UTF-8", "TZ": "UTC",
+        "TARGET": "prod eu", "SYNCRON_JOB": "step", "SYNCRON_RUN_ID": str(run["id"])}
+
+
+def test_env_file_is_read_at_each_start_and_its_path_finds_the_program(syncrond):
+    daemon = syncrond("[job step]\ncommand = tool\nenv_file = step.env\ndirectory = project",
+                      files={"step.env": "", "project/bin/tool": "#!/bin/sh\npwd"})
+    assert "tool" in finished(daemon)["message"]
+    daemon.write("step.env", f"PATH={daemon.directory}/project/bin:$PATH")
+    assert finished(daemon)["state"] == "succeeded"
+    assert output(daemon) == f"{daemon.directory.resolve()}/project\n"
+
+
+def test_a_command_starts_with_clean_signals_and_descriptors(syncrond):
+    daemon = syncrond("""
+        [job signals]
+        command = grep -E '^Sig(Blk|Ign)' /proc/self/status
+        [job descriptors]
+        command = ls /proc/self/fd
+        [job input]
+        command = cat
+    """)
+    for job in ("signals", "descriptors", "input"):
+        assert finished(daemon, job)["state"] == "succeeded"
+    reserved_by_libc = 0b11 << 31
+    masks = output(daemon, "signals").split()[1::2]
+    assert [int(mask, 16) & ~reserved_by_libc for mask in masks] == [0, 0]
+    assert output(daemon, "descriptors").split() == ["0", "1", "2", "3"]  # The last is ls's own.
+
+
+@pytest.mark.parametrize("ending, words", [
+    ("exit 3", "exit status 3: no such model"), ("kill -KILL $$", "signal 9")])
+def test_a_failure_says_how_it_ended_and_skips_what_follows(syncrond, ending, words):
+    daemon = script(syncrond, f"#!/bin/sh\necho out\necho no such model >&2\n{ending}",
+                    "[job next]\ncommand = true\nafter = step")
+    run = finished(daemon)
+    assert run["state"] == "failed" and words in run["message"]
+    assert output(daemon) == "out\nno such model\n"
+    assert daemon.wait_for_run("next")["reason"] == "upstream_failed"
+
+
+def test_what_cannot_be_started_names_its_cause(syncrond):
+    causes = {"program": "No such file", "mode": "Permission denied", "folder": "nowhere",
+              "absent": "absent.env", "syntax": "bad.env:2:", "pipe": "regular file"}
+    daemon = syncrond("""
+        [job program]
+        command = ./missing
+        [job mode]
+        command = ./bad.env
+        [job folder]
+        command = true
+        directory = nowhere
+        [job absent]
+        command = true
+        env_file = absent.env
+        [job syntax]
+        command = true
+        env_file = bad.env
+        [job pipe]
+        command = true
+        env_file = pipe.env
+    """, files={"bad.env": "A=1\nB"})
+    os.mkfifo(daemon.directory / "pipe.env")
+    for job, cause in causes.items():
+        run = finished(daemon, job)
+        assert run["state"] == "failed" and cause in run["message"], run
+
+
+def test_a_failed_command_is_retried(syncrond):
+    daemon = script(syncrond, "#!/bin/sh\n! mkdir tried", "retries = 1\nretry_delay = 1s")
+    run = finished(daemon)
+    assert (run["state"], run["attempt"]) == ("succeeded", 2)
+
+
+def test_long_output_keeps_its_head_and_tail(syncrond):
+    daemon = syncrond("[job step]\ncommand = seq 2000000")
+    assert finished(daemon)["state"] == "succeeded"
+    text = output(daemon)
+    assert text.startswith("1\n2\n") and text.endswith("\n2000000\n")
+    assert "bytes left out]" in text and len(text) < 132 * 1024
+
+
+def test_secrets_from_env_file_are_struck_out(syncrond):
+    daemon = script(syncrond, "#!/bin/sh\necho $TARGET refused $DB_PASSWORD\nexit 1",
+                    "env_file = step.env", {"step.env": "DB_PASSWORD=hunter2\nTARGET=prod"})
+    assert "prod refused ******" in finished(daemon)["message"]
+    daemon.stop()
+    assert "hunter2" not in daemon.log
+    assert not any(b"hunter2" in file.read_bytes() for file in daemon.state_dir.iterdir())
+
+
+def test_cancel_ends_the_group_and_keeps_the_output(syncrond):
+    daemon, pids = start_family(syncrond, "trap 'echo tidied; exit 0' TERM")
+    daemon.wait_for(lambda: "started" in (output(daemon) or ""), "the output so far")
+    daemon.ctl("cancel", "step")
+    assert daemon.wait_for_run("step")["state"] == "cancelled"
+    wait_until_gone(pids)
+    daemon.wait_for(lambda: "tidied" in (output(daemon) or ""), "the last words")
+
+
+def test_a_timeout_ends_the_command(syncrond):
+    daemon = script(syncrond, "#!/bin/sh\nexec sleep 600", "timeout = 1s")
+    assert finished(daemon)["state"] == "timed_out"
+    children = Path(f"/proc/{daemon.process.pid}/task/{daemon.process.pid}/children")
+    daemon.wait_for(lambda: not children.read_text(), "the child to be reaped")
+
+
+def test_a_group_that_ignores_sigterm_is_killed_before_the_next_run(syncrond):
+    daemon, pids = start_family(syncrond, "trap '' TERM\ntest -e pids && exit 0")
+    daemon.ctl("cancel", "step")
+    assert finished(daemon)["state"] == "succeeded"
+    assert not any(map(alive, pids))
+
+
+def test_what_a_command_leaves_behind_is_ended(syncrond):
+    daemon = script(syncrond, "#!/bin/sh\nsleep 600 &\necho $!")
+    assert finished(daemon)["state"] == "succeeded"
+    assert not alive(int(output(daemon)))
+
+
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+def test_a_command_dies_with_the_daemon_and_ends_unknown(syncrond, ending):
+    daemon, pids = start_family(syncrond, "echo >>starts", "retries = 2\nretry_delay = 1s")
+    daemon.wait_for_run("step", "running")
+    getattr(daemon, ending)()
+    wait_until_gone(pids)
+    assert daemon.start().wait_for_run("step")["state"] == "unknown"
+    assert (daemon.directory / "starts").read_text() == "\n"
+    if ending == "stop":
+        assert "started" in output(daemon)
+
+
+def test_a_command_outlives_a_reload_that_removes_its_job(syncrond):
+    daemon, (_, grandchild) = start_family(syncrond)
+    daemon.configure("[job other]\ncommand = true")
+    daemon.ctl("reload")
+    os.kill(grandchild, signal.SIGTERM)
+    assert daemon.wait_for_run("step")["state"] == "succeeded"
+
+
+def test_more_commands_than_descriptors_all_run(syncrond):
+    jobs = "".join(f"[job step{number}]\ncommand = sleep 0.2\n" for number in range(40))
+    daemon = syncrond(jobs, start=False).start(wrapper=["prlimit", "--nofile=128"])
+    daemon.ctl("run", *(f"step{number}" for number in range(40)), "--wait")
+    assert [run["state"] for run in daemon.runs()] == ["succeeded"] * 40

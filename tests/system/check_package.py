@@ -1,0 +1,244 @@
+"""The package under systemd. The tests share one machine, and each builds on those before it."""
+
+import json
+import os
+import re
+import shutil
+import sqlite3
+
+import pytest
+
+from container import APT_INSTALL, USER, Folder, server_root
+from harness import SOURCE, stays, wait_for
+from sim.fivetran import Fivetran
+
+INSTALL = "sudo apt install ./build/syncron_*.deb"
+FIRST_RUN = [
+    "sudoedit /etc/syncron/fivetran.key /etc/syncron/fivetran.secret",
+    "sudo syncronctl init | sudo tee /etc/syncron/conf.d/jobs.conf",
+    "sudo syncronctl adopt --all --yes",
+    "sudo syncronctl check --online",
+    "sudo systemctl enable --now syncrond",
+    'sudo usermod -aG syncron "$USER"',
+    "syncronctl status",
+]
+CHAIN = """
+[job first]
+connector = first
+[job second]
+connector = second
+after = first
+[job report]
+command = python3 report.py
+directory = /srv/report
+after = second
+[job slow]
+connector = slow
+[job after-slow]
+connector = second
+after = slow
+[job sleeper]
+command = sleep 7777
+"""
+REPORT = """
+import ctypes, multiprocessing, os, pathlib, sqlite3, subprocess, tempfile
+ctypes.CFUNCTYPE(None)(lambda: None)()
+with multiprocessing.Pool(2) as pool, tempfile.TemporaryFile():
+    total = sum(pool.map(abs, [-1, -2]))
+sqlite3.connect("report.db").execute("CREATE TABLE IF NOT EXISTS t (a)")
+pathlib.Path.home().joinpath(".report").touch()
+assert not os.access("/etc/syncron", os.W_OK)
+print(total, os.getcwd(), subprocess.getoutput("id -un"))
+"""
+
+
+@pytest.fixture(scope="module")
+def machine():
+    with Folder(server_root(), "package") as folder:
+        folder.path(f"/home/{USER}/build").mkdir()
+        shutil.copy(os.environ["SYNCRON_DEB"], folder.path(f"/home/{USER}/build"))
+        # Once booted, it has no way to fetch the dependencies.
+        folder.run(f"apt-get -qq update; {APT_INSTALL} --download-only /home/{USER}/build/*.deb")
+        folder.write("/etc/apt/apt.conf.d/50unattended",
+                     'APT::Get::Assume-Yes "true";\nAPT::Install-Recommends "false";\n')
+        with folder.booted() as booted:
+            yield booted
+
+
+@pytest.fixture(scope="module")
+def account(machine):
+    with machine.network():
+        fivetran = Fivetran()
+    with fivetran:
+        yield fivetran
+
+
+@pytest.fixture(autouse=True)
+def show_journal(machine):
+    yield
+    print(machine.run("journalctl --no-pager --lines=60 --unit='syncrond.*'"))
+
+
+def ctl(machine, arguments, **options):
+    return machine.run(f"syncronctl {arguments}", USER, **options)
+
+
+def last_state(machine, job):
+    return json.loads(ctl(machine, f"--json history {job}"))["runs"][0]["state"]
+
+
+def wait_for_new_daemon(machine, old_pid):
+    wait_for(lambda: machine.property("MainPID") not in ("0", old_pid)
+             and machine.property("ActiveState") == "active", "another daemon")
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/operations.md"])
+def test_these_are_the_documented_commands(page):
+    lines = [line.split("  #")[0].strip() for line in (SOURCE / page).read_text().splitlines()]
+    assert [command for command in [INSTALL, *FIRST_RUN] if command not in lines] == []
+
+
+def test_installing_starts_nothing(machine):
+    machine.run(INSTALL, USER)
+    assert machine.property("ActiveState") == "inactive"
+    assert machine.property("UnitFileState") == "disabled"
+    machine.run("syncronctl check && syncronctl status", status=3)
+
+
+def test_the_manuals_and_the_completion_are_installed(machine):
+    for page, word in ("8 syncrond", "SIGHUP"), ("1 syncronctl", "adopt"), \
+                      ("5 syncron.conf", "upstream_within"):
+        assert word in machine.run(f"MANWIDTH=500 man {page}")
+    assert machine.path("/usr/share/bash-completion/completions/syncronctl").exists()
+
+
+def test_the_unit_is_confined(machine):
+    assert machine.run("systemd-analyze verify syncrond.service syncrond.socket") == ""
+    print(machine.run("systemd-analyze security --threshold=18 syncrond").splitlines()[-1])
+
+
+@pytest.mark.parametrize("spoil", ["true", "rm /etc/syncron/fivetran.key"])
+def test_a_missing_key_is_explained_and_not_retried(machine, account, spoil):
+    machine.write("/etc/syncron/conf.d/simulator.conf", f"[fivetran]\nurl = {account.url}\n")
+    machine.write("/etc/syncron/conf.d/jobs.conf", "[job first]\nconnector = first\n")
+    machine.run(f"{spoil}; systemctl start syncrond", status=1)
+    assert stays(lambda: machine.property("ActiveState") == "failed", 3)
+    assert "/etc/syncron/fivetran.key" in machine.run(
+        f"journalctl _SYSTEMD_INVOCATION_ID={machine.property('InvocationID')}")
+    machine.run("syncronctl status", status=3)
+    machine.run("rm /etc/syncron/conf.d/jobs.conf; systemd-tmpfiles --create syncron.conf")
+
+
+def test_the_first_run(machine, account):
+    orders = account.add("orders", schedule_type="auto")
+    machine.write("/usr/local/bin/typist",
+                  f'#!/bin/sh\n[ "$1" = -- ] && shift\n'
+                  f'echo {account.key} >"$1"\necho {account.secret} >"$2"\n', 0o755)
+    for command in FIRST_RUN:
+        print(machine.run(f"export EDITOR=typist\n{command}", USER))
+    assert orders.schedule_type == "manual"
+    assert [job["name"] for job in json.loads(ctl(machine, "--json status"))["jobs"]] == ["orders"]
+
+
+def test_a_chain_runs_and_ends_in_an_ordinary_program(machine, account):
+    first, second = account.add("first", duration=1), account.add("second")
+    machine.write("/etc/syncron/conf.d/chain.conf", CHAIN)
+    machine.write("/srv/report/report.py", REPORT)
+    machine.run("chown syncron /srv/report; systemctl reload syncrond")
+    ctl(machine, "run first --wait")
+    assert second.syncs[0].start >= first.syncs[0].end
+    assert "3 /srv/report syncron" in ctl(machine, "logs report")
+
+
+def test_systemctl_shows_our_status(machine):
+    assert re.search(r'Status: ".*7 jobs', machine.run("systemctl status syncrond"))
+
+
+def test_the_journal_has_our_fields(machine):
+    run = json.loads(ctl(machine, "--json history second"))["runs"][0]
+    entries = machine.run("journalctl --output=json SYNCRON_JOB=second").splitlines()
+    assert {json.loads(entry)["SYNCRON_RUN"] for entry in entries} == {str(run["id"])}
+
+
+def test_the_group_has_the_socket_but_not_the_key(machine, account):
+    machine.run("useradd --create-home --shell /bin/bash outsider")
+    assert "group" in machine.run("syncronctl status", "outsider", status=3)
+    for path in ("/etc/syncron/fivetran.secret", "/run/credentials/syncrond.service/*-secret",
+                 f"/proc/{machine.property('MainPID')}/environ"):
+        assert account.secret not in machine.run(f"cat {path}", USER, status=1)
+    assert account.secret not in machine.run("journalctl; systemctl show syncrond")
+
+
+def test_a_bad_file_fails_the_reload_visibly_and_changes_nothing(machine):
+    pid = machine.property("MainPID")
+    machine.write("/etc/syncron/conf.d/bad.conf", "[job bad]\nconector = x\n")
+    machine.run("systemctl reload syncrond", status=1)
+    wait_for(lambda: "bad.conf:2:" in machine.run("systemctl status --lines=30 syncrond"))
+    machine.path("/etc/syncron/conf.d/bad.conf").unlink()
+    assert machine.property("MainPID") == pid and "first" in ctl(machine, "status")
+
+
+def test_the_watchdog_replaces_a_frozen_daemon_and_its_commands(machine):
+    ctl(machine, "run sleeper")
+    wait_for(lambda: last_state(machine, "sleeper") == "running")
+    pid = machine.property("MainPID")
+    machine.run(f"kill -STOP {pid}")
+    wait_for_new_daemon(machine, pid)
+    assert "Watchdog timeout" in machine.run("journalctl --unit=syncrond")
+    wait_for(lambda: last_state(machine, "sleeper") == "unknown")
+    machine.run("pgrep --uid syncron sleep", status=1)
+
+
+def test_reinstalling_during_a_sync_loses_and_doubles_nothing(machine, account):
+    slow, second = account.add("slow", duration=None), account.connector("second")
+    ctl(machine, "run slow")
+    wait_for(lambda: slow.syncs)
+    pid, before = machine.property("MainPID"), len(second.syncs)
+    machine.run("sudo apt install --reinstall ./build/syncron_*.deb", USER)
+    wait_for_new_daemon(machine, pid)
+    account.finish("slow")
+    wait_for(lambda: len(second.syncs) > before)
+    wait_for(lambda: last_state(machine, "after-slow") == "succeeded")
+    assert len(account.triggers("slow")) == 1 and len(second.syncs) == before + 1
+
+
+def test_a_restart_takes_up_a_new_key(machine, account):
+    account.secret = "rotated-secret"
+    machine.path("/etc/syncron/fivetran.secret").write_text(account.secret)
+    machine.run("systemctl restart syncrond")
+    ctl(machine, "run first --only --wait")
+
+
+def test_a_key_in_the_daemons_own_file_is_rotated_by_a_reload(machine, account):
+    pid, account.secret = machine.property("MainPID"), "rotated-again"
+    machine.run("install -o syncron -m 400 /dev/stdin /etc/syncron/own.secret <<<rotated-again\n"
+                "echo secret_file = /etc/syncron/own.secret >>/etc/syncron/conf.d/simulator.conf\n"
+                "systemctl reload syncrond")
+    ctl(machine, "run first --only --wait")
+    assert machine.property("MainPID") == pid
+
+
+def test_a_stopped_daemon_is_not_woken_by_a_client(machine):
+    machine.run("systemctl stop syncrond")
+    ctl(machine, "status", status=3)
+    assert machine.property("ActiveState") == "inactive"
+
+
+def test_a_copy_of_the_state_restores_the_history(machine):
+    machine.run("tar -C / -czf /root/syncron.tar.gz etc/syncron var/lib/syncron\n"
+                "rm -r /etc/syncron /var/lib/syncron\n"
+                "tar -C / -xzf /root/syncron.tar.gz\n"
+                "systemctl start syncrond")
+    assert last_state(machine, "after-slow") == "succeeded"
+
+
+def test_removing_keeps_the_state_and_says_how_to_release(machine, account):
+    machine.run("sudo syncronctl release orders --yes", USER)
+    assert account.connector("orders").schedule_type == "auto"
+    assert "syncronctl release" in machine.run("sudo apt remove syncron", USER)
+    machine.run("pgrep --uid syncron || test -e /run/syncron/syncron.sock", status=1)
+    machine.run("sudo apt purge syncron", USER)
+    assert not machine.path("/etc/syncron/fivetran.key").exists()
+    state = sqlite3.connect(machine.path("/var/lib/syncron/syncron.db"))
+    assert state.execute("SELECT count(*) FROM runs").fetchone()[0] > 0
+    state.close()
