@@ -42,9 +42,10 @@ def hardware():
             f"at a load of {os.getloadavg()[0]:.1f}")
 
 
-def simulate():
+def simulate(*names):
+    """These workloads, or all."""
     announce("simulated")
-    return json.loads(subprocess.check_output([binary("tests/world/bench")]))["workloads"]
+    return json.loads(subprocess.check_output([binary("tests/world/bench"), "--json", *names]))
 
 
 def main():
@@ -52,7 +53,7 @@ def main():
     real, waiting, solitary = ([name for name in group if name in sections]
                                for group in (realtime.WORKLOADS, WAITING, SOLITARY))
     print(f"On {hardware()}", flush=True)
-    workloads = simulate() if real or "simulated" in sections else []
+    workloads = simulate() if "simulated" in sections else simulate(*real) if real else []
     results, figures = [], []
 
     announce(*real, *waiting)
@@ -70,7 +71,7 @@ def main():
     missed = 0
     if "simulated" in sections:
         missed += report.print_simulated(workloads)
-        CHART.write_text(chart.draw([each for each in workloads if each["name"] in report.TARGETS]))
+        CHART.write_text(chart.draw([each for each in workloads if each["target"]]))
         print(f"  The chart is {CHART.relative_to(SOURCE)}.")
     if results:
         missed += report.print_real(results, workloads)

@@ -9,8 +9,8 @@ LEFT, RIGHT, TOP, BOTTOM = 64, 736, 84, 444
 # A label, a colour and a marker, which differ in shape too for those who see no colour.
 SERIES = {
     "syncron": ("Syncron", "#0a66c2", "m-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0"),
-    "fixed_15s": (BASELINES["fixed_15s"], "#d9730d", "m-4.5-4.5h9v9h-9z"),
-    "fixed_5s": (BASELINES["fixed_5s"], "#8a63b8", "m0-6l6 10.5h-12z"),
+    "poll_15s": (BASELINES["poll_15s"], "#d9730d", "m-4.5-4.5h9v9h-9z"),
+    "poll_5s": (BASELINES["poll_5s"], "#8a63b8", "m0-6l6 10.5h-12z"),
 }
 
 
@@ -60,8 +60,8 @@ def draw(workloads):
     x_axis, y_axis = Axis(requests, LEFT, RIGHT), Axis(delays, BOTTOM, TOP)
     lines, marks = [], []
     for workload in workloads:
-        points = {key: (x_axis(workload[key]["requests"]), y_axis(workload[key]["handover"]))
-                  for key in SERIES}
+        points = {key: (x_axis(workload[key]["requests_per_sync"]),
+                        y_axis(workload[key]["handover_s"])) for key in SERIES}
         x, y = points["syncron"]
         lines += [f'<path d="M{x} {y}L{points[key][0]} {points[key][1]}" '
                   f'stroke="{SERIES[key][1]}" stroke-opacity=".25"/>' for key in BASELINES]

@@ -1,11 +1,9 @@
 """The figures, and their tables."""
 
+import operator
 from dataclasses import dataclass
 
-# Hand-over delay in seconds, and requests per sync.
-TARGETS = {"chains": (1.2, 2.8), "single": (3.7, 8.5), "day": (2.5, 5.2), "lone": (5.0, 23.5),
-           "trial": (7.3, 6.2), "big": (5.2, 11), "hooked": (0.15, 2.5)}
-BASELINES = {"fixed_15s": "Fixed 15 s (models Airflow)", "fixed_5s": "Fixed 5 s (models Kestra)"}
+BASELINES = {"poll_15s": "Fixed 15 s (models Airflow)", "poll_5s": "Fixed 5 s (models Kestra)"}
 MISSED = "MISSED"
 
 
@@ -32,11 +30,7 @@ def pair(delay, requests):
 
 
 def costs(result):
-    return result["handover"], result["requests"]
-
-
-def meets_target(name, measured):
-    return all(value <= target for value, target in zip(measured, TARGETS[name]))
+    return result["handover_s"], result["requests_per_sync"]
 
 
 def print_table(title, header, rows):
@@ -50,14 +44,9 @@ def print_table(title, header, rows):
 
 def print_simulated(workloads):
     def row(workload):
-        name, ours = workload["name"], costs(workload["syncron"])
-        if name in TARGETS:
-            target, met = pair(*TARGETS[name]), meets_target(name, ours)
-        else:
-            target = "see below"
-            met = any(a <= b for a, b in zip(ours, costs(workload["fixed_15s"])))
-        return [name, pair(*ours), target, *(pair(*costs(workload[key])) for key in BASELINES),
-                verdict(met)]
+        target = pair(*costs(workload["target"])) if workload["target"] else "see below"
+        return [workload["name"], pair(*costs(workload["syncron"])), target,
+                *(pair(*costs(workload[key])) for key in BASELINES), verdict(workload["met"])]
 
     missed = print_table("In simulated time: mean hand-over delay, and requests per sync",
                          ["Workload", "Syncron", "Target", *BASELINES.values(), ""],
@@ -67,12 +56,11 @@ def print_simulated(workloads):
 
 
 def print_real(results, workloads):
-    simulated = {workload["name"]: costs(workload["syncron"]) for workload in workloads}
-
     def row(result):
-        model = simulated[result.name]
+        [workload] = (each for each in workloads if each["name"] == result.name)
+        model, target = costs(workload["syncron"]), costs(workload["target"])
         return [result.name, str(result.daemons), pair(*result.means), pair(*result.errors),
-                pair(*TARGETS[result.name]), verdict(meets_target(result.name, result.means)),
+                pair(*target), verdict(all(map(operator.le, result.means, target))),
                 pair(*model), verdict(result.agrees_with(model))]
 
     missed = print_table("The real binaries in real time",
