@@ -125,7 +125,7 @@ void fivetran_send(const FivetranAccess *access, Transport *transport, const Fiv
 	transport->send(transport, &request, done, data, release);
 }
 
-static json_t *parse_envelope(const HttpReply *reply)
+json_t *fivetran_reply_envelope(const HttpReply *reply)
 {
 	/* A stray \u0000 in one connector's text must not hide the other 999. */
 	return json_loadb(reply->body->str, reply->body->len, JSON_ALLOW_NUL, NULL);
@@ -133,7 +133,7 @@ static json_t *parse_envelope(const HttpReply *reply)
 
 json_t *fivetran_reply_data(const HttpReply *reply)
 {
-	g_autoptr(json_t) envelope = http_reply_ok(reply) ? parse_envelope(reply) : NULL;
+	g_autoptr(json_t) envelope = http_reply_ok(reply) ? fivetran_reply_envelope(reply) : NULL;
 	json_t *data = json_object_get(envelope, "data");
 
 	return json_is_object(data) ? json_incref(data) : NULL;
@@ -144,7 +144,7 @@ char *fivetran_reply_problem(const FivetranAccess *access, const HttpReply *repl
 	if (reply->delivery != HTTP_ANSWERED)
 		return fivetran_redact(access, reply->error);
 
-	g_autoptr(json_t) envelope = parse_envelope(reply);
+	g_autoptr(json_t) envelope = fivetran_reply_envelope(reply);
 	g_autoptr(GString) problem = g_string_new(NULL);
 	const char *code = json_get_text(envelope, "code");
 	const char *message = json_get_text(envelope, "message");

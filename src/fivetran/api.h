@@ -38,6 +38,9 @@ char *fivetran_call_url(const FivetranAccess *access, const FivetranCall *call);
 void fivetran_send(const FivetranAccess *access, Transport *transport, const FivetranCall *call,
 		   HttpDone done, void *data, GDestroyNotify release);
 
+/* The whole body, whatever the status; NULL if it is not JSON. */
+json_t *fivetran_reply_envelope(const HttpReply *reply);
+
 /* The envelope's `data`, of a 2xx reply that has one; else NULL. The caller owns it. */
 json_t *fivetran_reply_data(const HttpReply *reply);
 

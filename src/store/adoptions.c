@@ -113,16 +113,19 @@ bool adoptions_apply(const char *state_dir, Engine *engine, Now now, GError **er
 	g_autofree Adoption *adoptions = g_new(Adoption, json_array_size(entries));
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	const json_t *entry;
-	size_t index;
+	size_t index, count = 0;
 
-	json_array_foreach(entries, index, entry)
-		adoptions[index] = (Adoption){
+	json_array_foreach(entries, index, entry) {
+		if (json_get_flag(entry, "pending"))
+			continue;
+		adoptions[count++] = (Adoption){
 			.account = json_get_text(entry, "account"),
 			.id = json_get_text(entry, "id"),
 			.names = { entry_name(entry, "group", names),
 				   entry_name(entry, "group_id", names) },
 			.released = json_get_flag(entry, "released"),
 		};
-	engine_set_adoptions(engine, adoptions, json_array_size(entries), now);
+	}
+	engine_set_adoptions(engine, adoptions, count, now);
 	return true;
 }

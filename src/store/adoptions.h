@@ -14,7 +14,8 @@ bool adoptions_apply(const char *state_dir, Engine *engine, Now now, GError **er
 
 /*
  * The file's entries: an array of objects with the strings `account`, `id`, `group_id`, `group`
- * and `schema`, the flag `released`, and in `previous` the schedule to restore.
+ * and `schema`, in `previous` the schedule to restore, and the flag `released`. An entry is
+ * `pending` until its connector is known to be manual, and `missing` if release did not find it.
  */
 json_t *adoptions_load(const char *state_dir, GError **error);
 

@@ -1,0 +1,163 @@
+/* connector sync and resync. */
+#include "config/tables.h"
+#include "ctl/fivetran/inventory.h"
+#include "ctl/fivetran/one_off.h"
+#include "ctl/fivetran/operations.h"
+#include "ctl/fivetran/schema.h"
+#include "ctl/output.h"
+#include "engine/record.h"
+
+static const FivetranEndpoint resync_tables = { "POST", "/v1/connections/{}/schemas/tables/resync",
+						false, 150 * SECOND };
+
+static bool waits(const Request *request)
+{
+	return invocation_flag(request->invocation, "wait");
+}
+
+static json_t *send_and_follow(const Request *request, GError **error)
+{
+	OneOff one_off = {
+		.connector = request->connector,
+		.action = request->call.endpoint == &fivetran_sync ? ACTION_SYNC : ACTION_RESYNC,
+		.tables = request->tables,
+		.force = invocation_flag(request->invocation, "force"),
+	};
+
+	if (!invocation_duration(request->invocation, "timeout", &one_off.timeout, error) ||
+	    !invocation_duration(request->invocation, "max-wait", &one_off.max_wait, error))
+		return NULL;
+	return one_off_run(request->caller, &one_off, error);
+}
+
+static bool compose_wait(Request *request, GError **error)
+{
+	if (waits(request))
+		request->send = send_and_follow;
+	else if (invocation_value(request->invocation, "timeout"))
+		return fail_with(error, ERROR_USAGE, "--timeout needs --wait");
+	return true;
+}
+
+static bool compose_sync(Request *request, GError **error)
+{
+	request->body = json_pack("{s:b}", "force", invocation_flag(request->invocation, "force"));
+	return compose_wait(request, error);
+}
+
+/* Fivetran answers a trigger with success whether or not a sync comes of it, so look first. */
+static bool refine_sync(Request *request, GError **error)
+{
+	request->known = connection_read(request->caller, request->connector, error);
+	if (!request->known)
+		return false;
+	if (g_str_equal(connection_status(request->known, "setup_state"), "incomplete"))
+		return fail(
+			error,
+			"%s cannot sync until its setup tests pass: syncronctl connector test %s",
+			request_subject(request), request->connector);
+	return true;
+}
+
+static void show_run(const Request *request, const json_t *run)
+{
+	const WallTime started = json_get_time(run, "started_at");
+
+	if (g_strcmp0(json_get_text(run, "state"), run_state_words[RUN_SUCCEEDED]) == 0)
+		print_line(STYLE_GOOD, "%s succeeded in %s.", request_subject(request),
+			   duration_text(json_get_time(run, "ended_at") - started).s);
+}
+
+static void show_trigger(const Request *request, json_t *data)
+{
+	const char *subject = request_subject(request), *result = json_get_text(data, "result");
+	const bool was_syncing =
+		result ? g_str_equal(result, "ALREADY_RUNNING")
+		       : g_str_equal(connection_status(request->known, "sync_state"), "syncing");
+
+	if (waits(request))
+		show_run(request, data);
+	else if (json_get_flag(request->known, "paused"))
+		print_line(STYLE_WARNING, "%s is paused: nothing starts until it is unpaused.",
+			   subject);
+	else if (request->call.endpoint != &fivetran_sync)
+		print_line(STYLE_PLAIN, "Fivetran accepted the resync of %s.%s", subject,
+			   fivetran_connection_is_manual(request->known)
+				   ? " It is manual: if nothing starts, run 'connector sync'."
+				   : "");
+	else if (was_syncing && !json_get_flag(request->body, "force"))
+		print_line(STYLE_WARNING, "%s is syncing already; --force would restart it.",
+			   subject);
+	else
+		print_line(STYLE_PLAIN, "Fivetran accepted the sync of %s.", subject);
+}
+
+static bool judge_trigger(const Request *request, json_t *data, GError **error)
+{
+	const char *state = json_get_text(data, "state"), *message = json_get_text(data, "message");
+
+	if (!waits(request))
+		return g_strcmp0(json_get_text(data, "result"), "NOT_STARTED") != 0 ||
+		       fail(error, "Fivetran did not start it; see: syncronctl connector show %s",
+			    request->connector);
+	return g_strcmp0(state, run_state_words[RUN_SUCCEEDED]) == 0 ||
+	       fail(error, "%s: %s: %s", request_subject(request), state, message ? message : "");
+}
+
+const Operation connector_sync = {
+	&fivetran_sync,       .compose = compose_sync, .refine = refine_sync,
+	.show = show_trigger, .judge = judge_trigger,
+};
+
+static bool compose_resync(Request *request, GError **error)
+{
+	const char *list = invocation_value(request->invocation, "tables");
+	g_autoptr(GError) cause = NULL;
+
+	if (!list)
+		return fail_with(error, ERROR_USAGE,
+				 "connector resync needs --tables: 'schema.table, …', or all");
+	if (g_ascii_strcasecmp(list, "all") != 0) {
+		request->strings = g_string_chunk_new(strlen(list) + 1);
+		request->tables = g_array_new(false, false, sizeof(TableName));
+		if (!g_utf8_validate(list, -1, NULL))
+			return fail_with(error, ERROR_USAGE, "--tables is not UTF-8");
+		if (!tables_parse(list, request->tables, request->strings, &cause))
+			return fail_with(error, ERROR_USAGE, "--tables: %s", cause->message);
+		if (request->tables->len == 0)
+			return fail_with(error, ERROR_USAGE, "--tables names no table");
+	}
+
+	g_autoptr(json_t) body = fivetran_resync_body(request->tables);
+	const bool by_table = request->tables && !waits(request);
+
+	request->call.endpoint = by_table ? &resync_tables : &fivetran_resync;
+	request->body = json_incref(by_table ? json_object_get(body, "scope") : body);
+	if (!request->tables)
+		request->question =
+			g_strdup_printf("Reload all the data of %s?", request_subject(request));
+	return compose_wait(request, error);
+}
+
+static bool refine_resync(Request *request, GError **error)
+{
+	if (!refine_sync(request, error))
+		return false;
+
+	/* Without a schema to compare them with, the names are Fivetran's to judge. */
+	g_autoptr(json_t) root =
+		request->tables ? schema_read(request->caller, request->connector, NULL) : NULL;
+
+	for (size_t i = 0; root && i < request->tables->len; i++) {
+		const TableName *name = &g_array_index(request->tables, TableName, i);
+
+		if (!schema_table(root, name->schema, name->table, error))
+			return false;
+	}
+	return true;
+}
+
+const Operation connector_resync = {
+	&fivetran_resync,     .compose = compose_resync, .refine = refine_resync,
+	.show = show_trigger, .judge = judge_trigger,
+};

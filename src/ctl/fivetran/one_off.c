@@ -1,0 +1,125 @@
+#include "ctl/fivetran/one_off.h"
+
+#include "base/clock.h"
+#include "ctl/output.h"
+#include "scheduler/scheduler.h"
+
+#define JOB_NAME "one-off"
+
+typedef struct {
+	Scheduler *scheduler;
+	struct event *timer;
+	Tick began;
+	json_t *run; /* as it last changed */
+	bool ended;
+} Follower;
+
+static Now follower_now(G_GNUC_UNUSED void *data)
+{
+	return clock_now();
+}
+
+static void follower_wake(void *data)
+{
+	const Follower *follower = data;
+
+	evtimer_add(follower->timer, &(struct timeval){ 0 });
+}
+
+static void follower_changed(void *data, const Change *change)
+{
+	const RunRecord *record = &change->record;
+	Follower *follower = data;
+
+	json_decref(follower->run);
+	follower->run = run_record_json(record);
+	follower->ended = run_state_ended(record->state);
+	if (!follower->ended && record->message)
+		print_note("%s: %s", run_state_words[record->state], record->message);
+}
+
+static void follower_step(G_GNUC_UNUSED evutil_socket_t none, G_GNUC_UNUSED short what, void *data)
+{
+	Follower *follower = data;
+	const Tick deadline = scheduler_step(follower->scheduler);
+	const Tick now = clock_now().tick;
+	const struct timeval delay = clock_timeval(MIN(deadline - now, SECOND));
+	const char *state = json_get_text(follower->run, "state");
+
+	if (state && progress_is_live())
+		progress_show("%s, %s so far", state, duration_text(now - follower->began).s);
+	if (!evtimer_pending(follower->timer, NULL)) /* else the step has asked for another */
+		evtimer_add(follower->timer, &delay);
+}
+
+/* A job with every default, pointed at the caller's account and this connector. It borrows both. */
+static Config *one_job_config(const Caller *caller, const OneOff *one_off, GError **error)
+{
+	static const char text[] = "[job " JOB_NAME "]\nconnector = any\n";
+	Config *config = config_parse(text, sizeof text - 1, caller->config->path, error);
+
+	if (!config)
+		return NULL;
+
+	JobConfig *job = config->jobs->pdata[0];
+	AccountConfig *account = (AccountConfig *)job->account;
+
+	*account = *caller->account;
+	account->used = true;
+	job->target = one_off->connector;
+	job->action = one_off->action;
+	job->tables = one_off->tables;
+	job->timeout = one_off->timeout;
+	if (one_off->max_wait)
+		job->max_wait = one_off->max_wait;
+	job->despite_own_schedule = true;
+	return config;
+}
+
+static bool follow(Follower *follower, struct event_base *events, bool force, GError **error)
+{
+	const RunRequest request = {
+		.jobs = (const char *const[]){ JOB_NAME, NULL },
+		.by = g_get_user_name(),
+		.force = force,
+		.awaited = true,
+	};
+	g_autoptr(GArray) runs = g_array_new(false, false, sizeof(RunId));
+
+	if (!engine_request(scheduler_engine(follower->scheduler), &request, runs, clock_now(),
+			    error))
+		return false;
+	follower_wake(follower);
+	while (!follower->ended)
+		event_base_loop(events, EVLOOP_ONCE);
+	return true;
+}
+
+json_t *one_off_run(const Caller *caller, const OneOff *one_off, GError **error)
+{
+	g_autoptr(Config) config = one_job_config(caller, one_off, error);
+
+	if (!config)
+		return NULL;
+
+	g_autoptr(Store) store = store_open_in_memory();
+	HttpClient *client = http_client_new(caller->events);
+	Follower follower = { .began = clock_now().tick };
+	const Surroundings surroundings = {
+		.store = store,
+		.transport = http_client_transport(client),
+		.data = &follower,
+		.now = follower_now,
+		.wake = follower_wake,
+		.changed = follower_changed,
+	};
+
+	follower.timer = evtimer_new(caller->events, follower_step, &follower);
+	follower.scheduler = scheduler_new(&surroundings, config, error);
+	if (follower.scheduler && !follow(&follower, caller->events, one_off->force, error))
+		g_clear_pointer(&follower.run, json_decref);
+	http_client_free(client);
+	g_clear_pointer(&follower.scheduler, scheduler_free);
+	event_free(follower.timer);
+	return follower.run;
+}

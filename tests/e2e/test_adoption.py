@@ -1,0 +1,253 @@
+"""Moving in and out: init, check --online, adopt and release."""
+
+import configparser
+import json
+import os
+import stat
+import subprocess
+
+import pytest
+
+from harness import binary, seconds, syncronctl, wait_for
+from harness.programs import environment
+from sim.fivetran import Fivetran
+from sim.management import FREQUENCIES, writes
+
+pytest_plugins = ["management_fixtures"]
+pytestmark = pytest.mark.usefixtures("management")
+
+
+def jobs(*names):
+    return "".join(f"[job {name}]\nconnector = {name}\nschedule = 0 3 1 1 *\n" for name in names)
+
+
+@pytest.fixture
+def moving_in(fivetran, syncrond):
+    """A site with a job for each of these connectors, which Fivetran still schedules."""
+    def make(*names, **fields):
+        for name in names:
+            fivetran.add(name, schedule_type="auto", config={}, **fields)
+        return syncrond(jobs(*names), start=False)
+
+    return make
+
+
+def results(result):
+    return {row["id"]: row["result"] for row in result.json["connectors"]}
+
+
+def entries(site):
+    return {entry["id"]: entry for entry in
+            json.loads((site.state_dir / "adoptions.json").read_text())["connectors"]}
+
+
+def initialise(ctl, tmp_path):
+    """The jobs of init's file, which must pass as it is."""
+    path = tmp_path / "syncron.conf"
+    path.write_text(ctl("init").stdout)
+    syncronctl("-c", path, "check", "--strict")
+    parser = configparser.ConfigParser(interpolation=None)
+    parser.read(path)
+    return {name[4:]: dict(parser[name]) for name in parser if name.startswith("job ")}
+
+
+def test_init_keeps_each_cadence(ctl, fivetran, tmp_path):
+    for minutes in FREQUENCIES:
+        fivetran.add(f"c{minutes}", schedule_type="auto", extra={"sync_frequency": minutes})
+    for name, job in initialise(ctl, tmp_path).items():
+        times = [seconds(time) for time in
+                 syncronctl("next", job["schedule"], "--count", 70, "--json").json["times"]]
+        assert {later - earlier for earlier, later in zip(times, times[1:])} == {int(name[1:]) * 60}
+    assert not writes(fivetran)
+
+
+def test_init_staggers(ctl, fivetran, tmp_path):
+    for number in range(40):
+        fivetran.add(f"c{number}", schedule_type="auto", extra={"sync_frequency": 60})
+    assert len({job["schedule"] for job in initialise(ctl, tmp_path).values()}) == 40
+
+
+def test_init_copes_with_every_kind_of_connector(ctl, fivetran, tmp_path):
+    def add(id, schedule=None, **fields):
+        extra = {"schedule": schedule, "sync_frequency": None} if schedule else {}
+        fivetran.add(id, **{"schedule_type": "auto", "extra": extra, **fields})
+
+    add("a", extra={"sync_frequency": 1440, "daily_sync_time": "07:00"})
+    add("b", {"schedule_type": "TIME_OF_DAY", "time_of_day": "09:00:00",
+              "days_of_week": ["MONDAY", "FRIDAY"]})
+    add("c", {"schedule_type": "CRON", "cron": "5 4 * * 1"})
+    add("quartz", {"schedule_type": "CRON", "cron": "0 5 4 ? * 2\n[job x]"})
+    add("paused", paused=True)
+    add("manual", schedule_type="manual")
+    add("twin", schema="a", group_id="other")
+    add("odd", schema="Été\n[job y] # z")
+    made = initialise(ctl, tmp_path)
+    assert {job["connector"]: name for name, job in made.items()} == {
+        "a": "a", "b": "b", "c": "c", "manual": "manual", "twin": "other-a",
+        "odd": "ete--job-y----z"}
+    assert made["a"]["schedule"].endswith(" 7 * * *")
+    assert made["b"]["schedule"].endswith(" 9 * * mon,fri")
+    assert made["c"]["schedule"] == "5 4 * * 1" and "schedule" not in made["manual"]
+    assert "[fivetran]" not in ctl("init", "--jobs-only").stdout
+    assert ctl("init", "--group", "other", "--json").json["jobs"] == 1
+
+
+def test_check_online_finds_what_would_go_wrong(fivetran, management, syncrond):
+    for name, fields in {"fine": {}, "auto": {"schedule_type": "auto"}, "paused": {"paused": True},
+                         "watched": {"schedule_type": "auto"}}.items():
+        fivetran.add(name, **fields)
+    management.capture("fine")
+    site = syncrond(jobs("fine", "auto", "paused", "fnie") + """
+[job watched]\nconnector = Warehouse/watched\naction = watch
+[job reload]\nconnector = fine\naction = resync\ntables = public.orders, public.itmes
+""", start=False)
+    result = site.ctl("check", "--online", status=1)
+    report = result.stdout + result.stderr
+    for finding in ("syncronctl adopt auto", "connector unpause paused", "did you mean 'fine'?",
+                    "did you mean 'items'?"):
+        assert finding in report
+    assert "watched" not in report and not writes(fivetran)
+
+    site.configure(jobs("fine"))
+    site.ctl("check", "--online", "--strict")
+    site.write("fivetran.secret", "revoked")
+    result = site.ctl("check", "--online", status=1)
+    assert "refuses the key" in result.stdout + result.stderr
+
+
+def test_without_yes_it_only_shows(moving_in, fivetran):
+    site = moving_in("a")
+    shown = site.ctl("adopt", "--all").stdout
+    assert "every 6h → manual" in shown and "--yes" in shown
+    assert not writes(fivetran) and not site.state_dir.exists()
+
+
+@pytest.mark.parametrize("before", [
+    {"sync_frequency": 1440, "daily_sync_time": "03:00"},
+    {"sync_frequency": None, "schedule": {"schedule_type": "CRON", "cron": "5 4 * * 1"}}])
+def test_there_and_back(moving_in, fivetran, management, before):
+    site = moving_in("a", paused=True, extra=dict(before))
+    connector = fivetran.connectors["a"]
+    assert results(site.ctl("adopt", "a", "--yes", "--json")) == {"a": "adopted"}
+    assert results(site.ctl("adopt", "a", "--yes", "--json")) == {"a": "unchanged"}
+    assert (connector.schedule_type, connector.paused) == ("manual", True)
+    assert results(site.ctl("release", "a", "--yes", "--json")) == {"a": "released"}
+    assert results(site.ctl("release", "a", "--yes", "--json")) == {"a": "unchanged"}
+    assert (connector.schedule_type, connector.paused, connector.extra) == ("auto", True, before)
+    assert entries(site)["a"]["released"]
+    assert (len(writes(fivetran)), management.tests_run) == (2, 0)
+
+
+def test_what_was_manual_or_is_only_watched_is_left_alone(fivetran, syncrond):
+    fivetran.add("a")
+    fivetran.add("w", schedule_type="auto")
+    site = syncrond(jobs("a") + "[job w]\nconnector = w\naction = watch", start=False)
+    site.ctl("adopt", "--all", "--yes")
+    assert "manual before" in site.ctl("release", "--all", "--yes").stdout
+    assert not writes(fivetran)
+
+
+@pytest.mark.parametrize("arguments, complaint", [
+    (["orders", "itmes"], "did you mean 'items'?"), (["--group", "Warehose"], "'Warehouse'?"),
+    ([], "takes one of"), (["orders", "--all"], "takes one of")])
+def test_a_wrong_selection_changes_nothing(moving_in, fivetran, arguments, complaint):
+    result = moving_in("orders", "items").ctl("adopt", *arguments, "--yes", status=None)
+    assert result.returncode in (1, 2) and complaint in result.stderr and not writes(fivetran)
+
+
+def test_connectors_that_lost_their_job_are_released(moving_in, fivetran):
+    site = moving_in("a", "b", "c", "d")
+    fivetran.add("b", schedule_type="auto", group_id="other")
+    assert results(site.ctl("adopt", "--group", "other", "--yes", "--json")) == {"b": "adopted"}
+    site.ctl("adopt", "--all", "--yes")
+    site.configure("")
+    assert results(site.ctl("release", "--group", "other", "--yes", "--json")) == {"b": "released"}
+    assert results(site.ctl("release", "Warehouse/a", "--yes", "--json")) == {"a": "released"}
+
+    unseen = fivetran.connectors.pop("d")
+    assert results(site.ctl("release", "--all", "--yes", "--json")) == {
+        "c": "released", "d": "unchanged"}
+    fivetran.connectors["d"] = unseen
+    assert results(site.ctl("release", "--all", "--yes", "--json")) == {"d": "released"}
+
+
+def test_several_accounts(moving_in, fivetran, serve, management):
+    europe = serve(Fivetran())
+    type(management)(europe)
+    twin = europe.add("a", schedule_type="auto")
+    site = moving_in("a")
+    site.configure(jobs("a") + f"[fivetran eu]\nurl = {europe.url}\n"
+                   "[job twin]\nconnector = a\naccount = eu")
+    site.ctl("adopt", "--all", "--yes")
+    site.ctl("release", "--all", "--account", "eu", "--yes")
+    assert (fivetran.connectors["a"].schedule_type, twin.schedule_type) == ("manual", "auto")
+    assert len(writes(europe)) == 2
+
+
+def test_a_failure_part_way_lists_what_was_done(moving_in, fivetran):
+    site = moving_in("a", "lost", "refused", "ignored")
+    fivetran.fault("PATCH", "*/lost", reset=True, after=True)
+    fivetran.fault("PATCH", "*/refused", status=403, body={"message": "Not yours"})
+    fivetran.fault("PATCH", "*/ignored", status=200, body={"code": "Success"})
+    result = site.ctl("adopt", "--all", "--yes", "--json", status=1)
+    assert results(result) == {"a": "adopted", "lost": "adopted", "refused": "failed",
+                               "ignored": "failed"}
+    assert "Not yours" in result.stdout and len(writes(fivetran)) == 4
+    assert set(results(site.ctl("adopt", "--all", "--yes", "--json")).values()) == {
+        "unchanged", "adopted"}
+
+    fivetran.fault("PATCH", "*/a", status=200, body={"code": "Success"})
+    assert "reads back as 'manual'" in site.ctl("release", "--all", "--yes", status=1).stdout
+    assert [id for id, entry in entries(site).items() if not entry["released"]] == ["a"]
+
+
+def test_an_outage_stops_it_early(moving_in, fivetran):
+    site = moving_in(*(f"c{number}" for number in range(20)))
+    fivetran.fault("PATCH", status=503, times=None)
+    outcomes = list(results(site.ctl("adopt", "--all", "--yes", "--json", status=1)).values())
+    assert outcomes == ["failed"] * 8 + ["not_done"] * 12
+
+
+def test_the_schedule_survives_a_kill_and_the_daemon_can_read_it(moving_in, fivetran):
+    site = moving_in("a", extra={"sync_frequency": 15})
+    fivetran.fault("PATCH", hang=True, after=True)
+    with subprocess.Popen([binary("syncronctl"), "-c", site.config, "adopt", "a", "--yes"],
+                          env=environment(), umask=0o077) as adopting:
+        try:
+            wait_for(lambda: fivetran.connectors["a"].schedule_type == "manual")
+            assert "another adopt" in site.ctl("release", "a", "--yes", status=1).stderr
+        finally:
+            adopting.kill()
+    assert stat.S_IMODE(os.stat(site.state_dir / "adoptions.json").st_mode) == 0o644
+    site.ctl("adopt", "a", "--yes")
+    assert "manual → every 15m" in site.ctl("release", "a", "--yes").stdout
+
+
+def test_nothing_changes_unless_the_schedule_can_be_saved(moving_in, fivetran):
+    site = moving_in("a")
+    site.state_dir.write_text("a file in the folder's place")
+    assert "cannot write" in site.ctl("adopt", "a", "--yes", status=1).stderr
+    site.state_dir.unlink()
+    site.write("state/adoptions.json", '{"version": 1,\n"connectors": [')
+    assert "adoptions.json:2:" in site.ctl("adopt", "a", "--yes", status=1).stderr
+    assert not writes(fivetran)
+
+
+def test_a_quarter_of_the_quota_is_left_to_others(moving_in, fivetran):
+    site = moving_in(*(f"c{number}" for number in range(100)))
+    fivetran.quota = 500
+    fivetran.spend(320)
+    result = site.ctl("adopt", "--all", "--yes", "--json", "--max-wait", "1m", status=1)
+    assert "left to other tools" in result.stderr and "carries on" in result.stderr
+    assert list(results(result).values()).count("adopted") == len(writes(fivetran)) == 53
+
+    fivetran.quota = 20000
+    site.ctl("adopt", "--all", "--yes")
+    assert len(writes(fivetran)) == 100
+
+
+def test_a_connector_that_slips_between_pages_is_found(moving_in, fivetran):
+    site = moving_in("a", "b", "c")
+    fivetran.quirks.max_page = 2
+    fivetran.fault("GET", "/v1/connections", skip=1, status=200, body={"data": {"items": []}})
+    assert results(site.ctl("adopt", "c", "--yes", "--json")) == {"c": "adopted"}
