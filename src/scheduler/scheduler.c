@@ -1,5 +1,6 @@
 #include "scheduler/scheduler.h"
 
+#include "base/log.h"
 #include "base/text.h"
 
 typedef struct {
@@ -131,52 +132,65 @@ Scheduler *scheduler_new(const Surroundings *surroundings, Config *config, GErro
 	return g_steal_pointer(&scheduler);
 }
 
-void scheduler_free(Scheduler *scheduler)
-{
-	g_ptr_array_unref(scheduler->providers);
-	engine_free(scheduler->host.engine);
-	g_array_unref(scheduler->outputs);
-	g_free(scheduler->storage_failure);
-	g_free(scheduler);
-}
-
 Engine *scheduler_engine(Scheduler *scheduler)
 {
 	return scheduler->host.engine;
 }
 
-static bool write_saves(Scheduler *scheduler, const Saves *saves, GError **error)
+static bool write_saves(const Surroundings *around, const Saves *saves, GError **error)
 {
-	const Surroundings *around = &scheduler->around;
-
 	if (!store_save(around->store, saves, error))
 		return false;
-	for (size_t i = 0; i < scheduler->outputs->len; i++) {
-		const Output *output = &g_array_index(scheduler->outputs, Output, i);
-
-		if (!store_save_output(around->store, output->run, output->bytes, error))
-			return false;
-	}
 	for (size_t i = 0; around->queue_alert && i < saves->alerts->len; i++)
 		if (!around->queue_alert(around->data, saves->alerts->pdata[i], error))
 			return false;
 	return true;
 }
 
+static bool write_outputs(Store *store, const GArray *outputs, GError **error)
+{
+	for (size_t i = 0; i < outputs->len; i++) {
+		const Output *output = &g_array_index(outputs, Output, i);
+
+		if (!store_save_output(store, output->run, output->bytes, error))
+			return false;
+	}
+	return true;
+}
+
+/* Records the saves, which may be NULL, and the outputs in one transaction. */
 static bool record(Scheduler *scheduler, const Saves *saves, GError **error)
 {
 	Store *store = scheduler->around.store;
+	const bool has_saves =
+		saves && saves->runs->len + saves->memos->len + saves->alerts->len > 0;
 
-	if (saves->runs->len + saves->memos->len + saves->alerts->len + scheduler->outputs->len ==
-	    0)
+	if (!has_saves && scheduler->outputs->len == 0)
 		return true;
-	if (!store_begin(store, error) || !write_saves(scheduler, saves, error) ||
-	    !store_commit(store, error)) {
+	if (!store_begin(store, error) ||
+	    (has_saves && !write_saves(&scheduler->around, saves, error)) ||
+	    !write_outputs(store, scheduler->outputs, error) || !store_commit(store, error)) {
 		store_rollback(store);
 		return false;
 	}
 	g_array_set_size(scheduler->outputs, 0);
 	return true;
+}
+
+void scheduler_free(Scheduler *scheduler)
+{
+	g_autoptr(GError) error = NULL;
+
+	/* Commands that are cut off here hand over what they have printed. */
+	g_ptr_array_unref(scheduler->providers);
+	if (!record(scheduler, NULL, &error))
+		log_line(LOG_WARNING, "The output of the last commands is lost: %s",
+			 error->message);
+
+	engine_free(scheduler->host.engine);
+	g_array_unref(scheduler->outputs);
+	g_free(scheduler->storage_failure);
+	g_free(scheduler);
 }
 
 static void carry_out(Scheduler *scheduler, const Effects *effects)
