@@ -18,7 +18,7 @@ static void connector_free(void *data)
 	g_free(connector);
 }
 
-Account *account_new(Timeline *time, const char *name)
+Account *fake_account_new(Timeline *time, const char *name)
 {
 	Account *account = g_new(Account, 1);
 
@@ -39,7 +39,7 @@ Account *account_new(Timeline *time, const char *name)
 	return account;
 }
 
-void account_free(Account *account)
+void fake_account_free(Account *account)
 {
 	g_ptr_array_unref(account->connectors);
 	g_hash_table_unref(account->by_id);
@@ -47,7 +47,7 @@ void account_free(Account *account)
 	g_free(account);
 }
 
-Connector *account_connector(Account *account, const char *id)
+Connector *fake_account_connector(Account *account, const char *id)
 {
 	Connector *connector = g_hash_table_lookup(account->by_id, id);
 
@@ -69,7 +69,7 @@ Connector *account_connector(Account *account, const char *id)
 	return connector;
 }
 
-int64_t account_remaining(Account *account)
+int64_t fake_account_remaining(Account *account)
 {
 	const GArray *spent = account->spent;
 	size_t *old = &account->spent_before_this_hour;
@@ -79,9 +79,9 @@ int64_t account_remaining(Account *account)
 	return account->quota - (int64_t)(spent->len - *old);
 }
 
-Millis account_spend(Account *account)
+Millis fake_account_spend(Account *account)
 {
-	if (account->quota && account_remaining(account) <= 0)
+	if (account->quota && fake_account_remaining(account) <= 0)
 		return g_array_index(account->spent, Tick, account->spent_before_this_hour) + HOUR -
 		       account->time->now;
 	g_array_append_val(account->spent, account->time->now);

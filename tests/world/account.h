@@ -46,6 +46,7 @@ typedef enum {
 	DELETED = 1 << 5,
 	UNLISTED = 1 << 6, /* it falls between the pages of a list */
 	FORBIDDEN = 1 << 7,
+	ENDLESS = 1 << 8, /* an Informatica task that captures changes */
 } Flag;
 
 struct Connector {
@@ -103,7 +104,7 @@ struct Account {
 	int groups;
 	int fraction_digits;
 	int logins;
-	Tick session_began;
+	Tick sessions_void_before;
 
 	/* What Fivetran leaves open. */
 	BusyAnswer busy_answer;
@@ -113,15 +114,15 @@ struct Account {
 	bool serves_history;
 };
 
-Account *account_new(Timeline *time, const char *name);
-void account_free(Account *account);
+Account *fake_account_new(Timeline *time, const char *name);
+void fake_account_free(Account *account);
 
 /* Makes it, idle and on manual, if there is none yet. Its schema is its id and "_db". */
-Connector *account_connector(Account *account, const char *id);
+Connector *fake_account_connector(Account *account, const char *id);
 
 /* Counts a request. Returns 0 if the quota allows it, else how long until it would. */
-Millis account_spend(Account *account);
-int64_t account_remaining(Account *account);
+Millis fake_account_spend(Account *account);
+int64_t fake_account_remaining(Account *account);
 
 void connector_set(Connector *connector, Flag flag, bool on);
 void connector_script(Connector *connector, Plan plan);
@@ -145,3 +146,7 @@ static inline Sync *connector_sync(const Connector *connector, size_t index)
 
 void serve_fivetran(Account *account, const Call *call, HttpReply *reply);
 void serve_informatica(Account *account, const Call *call, HttpReply *reply);
+
+/* The connector or task that the call asks to start, or NULL. */
+Connector *fivetran_triggered(const Call *call);
+Connector *informatica_triggered(const Call *call);

@@ -225,11 +225,6 @@ static void serve_connection(Account *account, const char *path, const Call *cal
 	}
 }
 
-static const char *after(const char *text, const char *prefix)
-{
-	return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : NULL;
-}
-
 static void route(Account *account, const Call *call, HttpReply *reply)
 {
 	const char *path = strchr(call->line, '/'), *rest;
@@ -238,13 +233,13 @@ static void route(Account *account, const Call *call, HttpReply *reply)
 	g_assert_true(
 		g_str_has_prefix(call->line, g_str_has_suffix(path, "sync") ? "POST " : "GET "));
 	reply_set(reply, 404, "{\"code\":\"NotFound\",\"message\":\"HTTP 404 Not Found\"}");
-	if ((rest = after(path, "/v1/connections/"))) {
+	if ((rest = text_after(path, "/v1/connections/"))) {
 		serve_connection(account, rest, call, reply);
-	} else if (after(path, "/v1/connections?")) {
+	} else if (text_after(path, "/v1/connections?")) {
 		list_connections(account, -1, call, reply);
-	} else if (after(path, "/v1/groups?")) {
+	} else if (text_after(path, "/v1/groups?")) {
 		list_groups(account, call, reply);
-	} else if ((rest = after(path, "/v1/groups/"))) {
+	} else if ((rest = text_after(path, "/v1/groups/"))) {
 		const long group = g_ascii_isdigit(rest[1]) ? strtol(rest + 1, NULL, 10) : -1;
 
 		if (group >= 0 && group < account->groups)
@@ -262,7 +257,7 @@ static bool is_authentic(const Account *account, const Call *call)
 	if (*pair)
 		g_base64_decode_inplace(pair, &size);
 	pair[size] = '\0';
-	return g_strcmp0(after(pair, "key:"), account->secret) == 0;
+	return g_strcmp0(text_after(pair, "key:"), account->secret) == 0;
 }
 
 void serve_fivetran(Account *account, const Call *call, HttpReply *reply)
@@ -272,7 +267,7 @@ void serve_fivetran(Account *account, const Call *call, HttpReply *reply)
 		return;
 	}
 
-	const Millis wait = account_spend(account);
+	const Millis wait = fake_account_spend(account);
 
 	if (wait) {
 		reply_set(reply, 429, "{\"code\":\"TooManyRequests\"}");
@@ -282,6 +277,14 @@ void serve_fivetran(Account *account, const Call *call, HttpReply *reply)
 	}
 	if (account->quota) {
 		reply_set_number(reply, "x-rate-limit", account->quota);
-		reply_set_number(reply, "x-rate-limit-remaining", account_remaining(account));
+		reply_set_number(reply, "x-rate-limit-remaining", fake_account_remaining(account));
 	}
+}
+
+Connector *fivetran_triggered(const Call *call)
+{
+	const char *path = text_after(call->line, "POST /v1/connections/");
+	g_autofree char *id = path ? g_strndup(path, strcspn(path, "/")) : NULL;
+
+	return id ? g_hash_table_lookup(call->account->by_id, id) : NULL;
 }

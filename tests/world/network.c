@@ -25,6 +25,11 @@ typedef struct {
 	GDestroyNotify release;
 } Swallowed;
 
+const char *text_after(const char *text, const char *prefix)
+{
+	return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
 void reply_set(HttpReply *reply, int status, const char *body)
 {
 	reply->status = status;
@@ -235,10 +240,12 @@ static void network_send(Transport *transport, const HttpRequest *request, HttpD
 	Network *network = (Network *)transport;
 
 	if (network->sends_left == 0) {
+		network->client_dead = true;
 		network_swallow(network, data, release);
 		return;
 	}
 	network->sends_left -= network->sends_left > 0;
+	network->client_dead = network->sends_left == 0 && network->dies_at_once;
 
 	Call *call = call_new(network, request);
 	Flight *flight = g_rc_box_new(Flight);
@@ -273,7 +280,7 @@ Network *network_new(Timeline *time)
 	*network = (Network){
 		.transport.send = network_send,
 		.time = time,
-		.accounts = g_ptr_array_new_with_free_func((GDestroyNotify)account_free),
+		.accounts = g_ptr_array_new_with_free_func((GDestroyNotify)fake_account_free),
 		.calls = g_ptr_array_new_with_free_func(call_free),
 		.faults = g_array_new(false, false, sizeof(Fault)),
 		.swallowed = g_array_new(false, false, sizeof(Swallowed)),
@@ -297,7 +304,7 @@ void network_free(Network *network)
 
 Account *network_add_account(Network *network, const char *name)
 {
-	Account *account = account_new(network->time, name);
+	Account *account = fake_account_new(network->time, name);
 
 	g_ptr_array_add(network->accounts, account);
 	return account;
@@ -315,6 +322,7 @@ void network_disconnect(Network *network)
 		flight_detach(network->flights.head->data);
 	g_array_set_size(network->swallowed, 0);
 	network->sends_left = -1;
+	network->client_dead = false;
 }
 
 int network_count(const Network *network, const char *match, Tick from, Tick to)

@@ -66,6 +66,8 @@ typedef struct {
 	Millis list_latency;
 	Tick asleep_until;  /* the client's connections do not survive its sleep */
 	int64_t sends_left; /* before the client dies; negative for no limit */
+	bool dies_at_once;  /* after the last of them, rather than on trying one more */
+	bool client_dead;
 } Network;
 
 Network *network_new(Timeline *time);
@@ -90,5 +92,6 @@ static inline Call *network_call(const Network *network, size_t index)
 }
 
 /* For the servers. */
+const char *text_after(const char *text, const char *prefix); /* NULL without the prefix */
 void reply_set(HttpReply *reply, int status, const char *body);
 void reply_set_number(HttpReply *reply, const char *header, int64_t number);

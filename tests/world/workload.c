@@ -72,7 +72,7 @@ static void make_connectors(Trial *trial)
 
 	for (int i = 0; i < MAX((int)trial->jobs, workload->connectors); i++) {
 		g_autofree char *id = g_strdup_printf("c%d", i);
-		Connector *connector = account_connector(account, id);
+		Connector *connector = fake_account_connector(account, id);
 		const double draw = g_rand_double(random);
 
 		connector->usual.duration = llround(workload->learnt ? low * pow(high / low, draw)
@@ -183,7 +183,7 @@ static void other_tool_calls(void *data)
 {
 	const Trial *trial = data;
 
-	account_spend(trial->world->fivetran);
+	fake_account_spend(trial->world->fivetran);
 	timeline_after(trial->world->time, HOUR / trial->workload->others_per_hour,
 		       other_tool_calls, data, NULL);
 }

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define WAVE_KEY "\"wave\":"
+
 enum {
 	MAX_STEPS_AT_ONE_INSTANT = 300000,
 };
@@ -33,11 +35,14 @@ static void stored_run_free(void *data)
 	g_free(run);
 }
 
-static StoredRun *stored_run_new(const RunRecord *record, Tick now)
+static StoredRun *stored_run_new(const SavedRun *saved, Tick now)
 {
+	const RunRecord *record = saved->record;
+	const char *wave = saved->progress ? strstr(saved->progress, WAVE_KEY) : NULL;
 	StoredRun *run = g_new(StoredRun, 1);
 
-	*run = (StoredRun){ *record, now, now };
+	*run = (StoredRun){ *record, wave ? g_ascii_strtoll(wave + strlen(WAVE_KEY), NULL, 10) : 0,
+			    now, now };
 	run->record.job = g_strdup(record->job);
 	run->record.message = g_strdup(record->message);
 	run->record.blocker = g_strdup(record->blocker);
@@ -55,25 +60,21 @@ static void stored_alert_free(void *data)
 	g_free(alert);
 }
 
-static bool is_dead(const World *world)
-{
-	return world->network->sends_left == 0;
-}
-
 /* Leaves the run's former self in `fresh`. */
-static void remember_run(World *world, StoredRun *fresh)
+static StoredRun *remember_run(World *world, StoredRun *fresh)
 {
 	StoredRun *run = g_hash_table_lookup(world->run_by_id, GSIZE_TO_POINTER(fresh->record.id));
 	const RunRecord record = fresh->record;
 
 	if (!run) {
 		run = g_new(StoredRun, 1);
-		*run = (StoredRun){ { record.id }, fresh->created_at, fresh->created_at };
+		*run = (StoredRun){ { record.id }, 0, fresh->created_at, fresh->created_at };
 		g_ptr_array_add(world->runs, run);
 		g_hash_table_insert(world->run_by_id, GSIZE_TO_POINTER(record.id), run);
 	}
 	fresh->record = run->record;
 	run->record = record;
+	run->wave = fresh->wave;
 	if (record.state != fresh->record.state)
 		run->changed_at = fresh->changed_at;
 
@@ -86,23 +87,18 @@ static void remember_run(World *world, StoredRun *fresh)
 			: NULL;
 
 	timeline_note(world->time, record.job, run_state_words[record.state], detail);
+	return run;
 }
 
 static void remember_commit(World *world)
 {
-	GPtrArray *runs = world->uncommitted_runs;
+	g_autoptr(GPtrArray) runs = g_ptr_array_new();
 
 	world->commits++;
-	for (size_t i = 0; i < runs->len; i++)
-		remember_run(world, runs->pdata[i]);
-	for (size_t i = 0; world->hooks.stored && i < runs->len; i++) {
-		const RunRecord *former = &((StoredRun *)runs->pdata[i])->record;
-
-		world->hooks.stored(
-			world->hooks.data,
-			g_hash_table_lookup(world->run_by_id, GSIZE_TO_POINTER(former->id)),
-			former->state, !former->job);
-	}
+	for (size_t i = 0; i < world->uncommitted_runs->len; i++)
+		g_ptr_array_add(runs, remember_run(world, world->uncommitted_runs->pdata[i]));
+	if (world->hooks.stored)
+		world->hooks.stored(world->hooks.data, runs);
 	while (world->uncommitted_alerts->len > 0) {
 		StoredAlert *alert = g_ptr_array_steal_index(world->uncommitted_alerts, 0);
 
@@ -117,7 +113,7 @@ bool __wrap_store_save(Store *store, const Saves *saves, GError **error)
 {
 	for (size_t i = 0; stepping && i < saves->runs->len; i++)
 		g_ptr_array_add(stepping->uncommitted_runs,
-				stored_run_new(g_array_index(saves->runs, SavedRun, i).record,
+				stored_run_new(&g_array_index(saves->runs, SavedRun, i),
 					       stepping->time->now));
 	return __real_store_save(store, saves, error);
 }
@@ -127,10 +123,11 @@ bool __wrap_store_commit(Store *store, GError **error)
 	if (!stepping)
 		return __real_store_commit(store, error);
 
-	const bool committed = stepping->disk_full || is_dead(stepping)
+	const bool committed = stepping->disk_full || stepping->network->client_dead
 				       ? fail(error, "database or disk is full")
 				       : __real_store_commit(store, error);
 
+	stepping->unsaved = !committed;
 	if (committed)
 		remember_commit(stepping);
 	g_ptr_array_set_size(stepping->uncommitted_runs, 0);
@@ -185,6 +182,7 @@ World *world_new(const char *start)
 	world->fivetran = network_add_account(world->network, "fivetran");
 	world->fivetran_eu = network_add_account(world->network, "fivetran eu");
 	world->informatica = network_add_account(world->network, "informatica");
+	world->informatica->serve = serve_informatica;
 	world->secret = world->fivetran->secret;
 	world->store = store_open_in_memory();
 	world->runs = g_ptr_array_new_with_free_func(stored_run_free);
@@ -227,7 +225,7 @@ static void connect_account(World *world, AccountConfig *config, size_t index)
 		const JobConfig *job = world->config->jobs->pdata[i];
 
 		if (job->account == config && !strchr(job->target, '/'))
-			account_connector(account, job->target);
+			fake_account_connector(account, job->target);
 	}
 }
 
@@ -285,8 +283,9 @@ void world_restart(World *world, Millis downtime)
 	world_run(world, 0);
 }
 
-void world_doom(World *world, int sends)
+void world_doom(World *world, int sends, bool at_once)
 {
+	world->network->dies_at_once = at_once;
 	world->network->sends_left = sends;
 }
 
@@ -298,6 +297,11 @@ static Tick next_step(const World *world)
 		   world->network->asleep_until);
 }
 
+Tick world_next(const World *world)
+{
+	return MIN(timeline_next(world->time), next_step(world));
+}
+
 static void step(World *world)
 {
 	world->woken = false;
@@ -305,10 +309,8 @@ static void step(World *world)
 	stepping = world;
 	world->deadline = scheduler_step(world->scheduler);
 	stepping = NULL;
-	if (is_dead(world))
+	if (world->network->client_dead)
 		world_crash(world);
-	if (world->hooks.stepped)
-		world->hooks.stepped(world->hooks.data);
 }
 
 void world_run(World *world, Millis length)
@@ -317,7 +319,7 @@ void world_run(World *world, Millis length)
 	const Tick end = time->now + length;
 	int steps_at_this_instant = 0;
 
-	for (Tick next; (next = MIN(timeline_next(time), next_step(world))) <= end;) {
+	for (Tick next; (next = world_next(world)) <= end;) {
 		if (next > time->now)
 			steps_at_this_instant = 0;
 		timeline_advance(time, next);

@@ -13,6 +13,7 @@
 /* A run as the store holds it. */
 typedef struct {
 	RunRecord record;
+	int64_t wave; /* from the notes that are stored with it */
 	Tick created_at;
 	Tick changed_at; /* when its state last did */
 } StoredRun;
@@ -25,12 +26,11 @@ typedef struct {
 	size_t skipped;
 } StoredAlert;
 
-/* What a test may listen to. Each may be NULL. */
+/* What a test may listen to. */
 typedef struct {
 	void *data;
-	/* Once a whole transaction is committed, for each run in it. */
-	void (*stored)(void *data, const StoredRun *run, RunState before, bool is_new);
-	void (*stepped)(void *data);
+	/* Once a transaction is committed, with the StoredRun of each run in it. */
+	void (*stored)(void *data, const GPtrArray *runs);
 } WorldHooks;
 
 typedef struct {
@@ -51,6 +51,7 @@ typedef struct {
 	GPtrArray *alerts; /* of StoredAlert */
 	int64_t steps;
 	int64_t commits;
+	bool unsaved; /* the latest commit failed */
 
 	Tick deadline;
 	bool woken;
@@ -74,13 +75,19 @@ void world_crash(World *world);
 /* Crashes it if it is up, and starts it again later on the same configuration. */
 void world_restart(World *world, Millis downtime);
 
-/* The daemon dies once it has sent this many more requests, even in the middle of a step. */
-void world_doom(World *world, int sends);
+/*
+ * The daemon gets to send this many more requests. It dies `at_once` after the last, or else just
+ * before the next would leave, even in the middle of a step.
+ */
+void world_doom(World *world, int sends, bool at_once);
 
 void world_run(World *world, Millis length);
 void world_run_until(World *world, const char *time);
 void world_sleep(World *world, Millis length);
 void world_step_clock(World *world, Millis by);
+
+/* When anything next happens. */
+Tick world_next(const World *world);
 
 Now world_now(const World *world);
 Tick world_tick(const World *world, const char *time);

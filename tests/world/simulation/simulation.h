@@ -1,0 +1,27 @@
+/* One seeded life of the daemon: random jobs and random mishaps, with the promises checked. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What the vendor's API leaves no way to tell. These are counted, since they are not faults. */
+typedef enum {
+	LIMIT_REPEATED_UNSEEN, /* a sync left no trace by the last look, and /sync was repeated */
+	LIMIT_LATE_STAMP,      /* an earlier sync, never seen, stamped only after our look */
+	LIMIT_COUNT,
+} Limit;
+
+/* Sums over seeds. */
+typedef struct {
+	int64_t runs;
+	int64_t syncs;
+	int64_t loads; /* those of the syncs that were Informatica's */
+	int64_t requests;
+	int64_t crashes;
+	int64_t limits[LIMIT_COUNT];
+	guint32 digest;
+} Tally;
+
+/* Returns the first invariant that was broken, with its circumstances, or NULL. */
+char *simulate(unsigned seed, Tally *tally);
