@@ -1,0 +1,45 @@
+/* The configuration, and the files that `env_file` names. */
+#include "fuzz.h"
+
+#include "ctl/offline/lint.h"
+#include "process/environment.h"
+
+static void check_job(const JobConfig *job)
+{
+	g_assert_true(job->kind < KIND_COUNT && job->account->used && *job->target);
+	g_assert_true((job->kind == KIND_COMMAND) == (job->argv != NULL));
+	g_assert_true(!job->tables || (job->tables->len > 0 && job->action == ACTION_RESYNC));
+	g_assert_true(job->action != ACTION_WATCH || (!job->rules && job->upstreams.count == 0));
+	g_assert_cmpint(job_next_fire(job, FUZZ_TIME), >, FUZZ_TIME);
+	g_assert_cmpint(job_next_opening(job, FUZZ_TIME), !=, TIME_NEVER);
+	for (size_t i = 0; i < job->upstreams.count; i++)
+		g_assert_cmpuint(job->upstreams.items[i]->depth, <, job->depth);
+}
+
+static void try_config(const char *text, size_t size)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Config) config = config_parse(text, size, "/nonexistent/f", &error);
+	g_autoptr(GArray) warnings = remarks_new();
+
+	if (!config) {
+		g_assert_true(g_str_has_prefix(error->message, "/nonexistent/f:"));
+		g_assert_true(g_utf8_validate(error->message, -1, NULL));
+		return;
+	}
+	for (unsigned i = 0; i < config->jobs->len; i++)
+		check_job(config->jobs->pdata[i]);
+	lint_config(config, FUZZ_TIME, warnings);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autofree char *text = g_strndup((const char *)data, size);
+	g_autoptr(GHashTable) environment = environment_new();
+
+	/* A random pattern would read this machine's files. */
+	if (!strcasestr(text, "include"))
+		try_config((const char *)data, size);
+	environment_parse(environment, (const char *)data, size, "f", NULL);
+	return 0;
+}
