@@ -84,6 +84,8 @@ static void search_fail(Search *search, LookResult result, char *problem)
 
 static void search_fail_on(Search *search, const InformaticaReply *reply)
 {
+	search->look.denied = reply->verdict == REPLY_DENIED;
+	search->look.retry_after = http_reply_retry_after(reply->http);
 	if (reply->verdict != REPLY_DECLINED)
 		search_fail(search, LOOK_FAILED, g_strdup(reply->problem));
 	else
@@ -231,7 +233,7 @@ static void status_answered(const InformaticaReply *reply, void *data)
 /* The public route: a GET with a body. */
 static void read_status(Search *search)
 {
-	g_autoptr(json_t) body = json_pack("{sI}", "jobId", (json_int_t)search->look.job_id);
+	g_autoptr(json_t) body = informatica_job_body(search->look.job_id);
 
 	search_call(search,
 		    (InformaticaCall){ "GET", INFORMATICA_API "/job/status", body,
@@ -459,22 +461,16 @@ void informatica_look(InformaticaSession *session, const LookQuery *query, LookD
 	}
 }
 
-char *look_trouble(const Look *look)
+char *look_particulars(const Look *look)
 {
 	const GPtrArray *tables = look->failed_tables;
-	const bool fine = look->state == INGESTION_DEPLOYED || look->state == INGESTION_CHANGING ||
-			  look->state == INGESTION_RUNNING || look->state == INGESTION_COMPLETED;
 
-	if (!look->status || (fine && look->recognised))
-		return NULL;
+	if (tables->len == 0)
+		return g_strdup(look->message);
 
 	GString *text = g_string_new(NULL);
 
-	g_string_printf(text, "Informatica reports the %sstatus '%s'",
-			look->recognised ? "" : "unfamiliar ", look->status);
-	if (tables->len > 0)
-		g_string_append_printf(text, "; %u table%s failed", tables->len,
-				       tables->len == 1 ? "" : "s");
+	g_string_printf(text, "%u table%s failed", tables->len, tables->len == 1 ? "" : "s");
 	for (size_t i = 0; i < MIN(tables->len, NAMED_TABLES); i++)
 		g_string_append_printf(text, "%s %s", i ? "," : ":",
 				       (const char *)tables->pdata[i]);
@@ -485,14 +481,22 @@ char *look_trouble(const Look *look)
 	return g_string_free(text, false);
 }
 
-void informatica_act(InformaticaSession *session, const char *action, int64_t job_id, bool granted,
-		     InformaticaDone done, void *data, GDestroyNotify release)
+char *look_trouble(const Look *look)
 {
-	g_autofree char *path = g_strconcat(INFORMATICA_API "/job/", action, NULL);
-	g_autoptr(json_t) body = json_pack("{sI}", "jobId", (json_int_t)job_id);
+	const bool fine = look->state == INGESTION_DEPLOYED || look->state == INGESTION_CHANGING ||
+			  look->state == INGESTION_RUNNING || look->state == INGESTION_COMPLETED;
 
-	informatica_call(
-		session,
-		&(InformaticaCall){ "POST", path, body, .changes = true, .granted = granted }, done,
-		data, release);
+	if (!look->status || (fine && look->recognised))
+		return NULL;
+
+	g_autofree char *particulars = look_particulars(look);
+
+	return g_strdup_printf("Informatica reports the %sstatus '%s'%s%s",
+			       look->recognised ? "" : "unfamiliar ", look->status,
+			       particulars ? "; " : "", particulars ? particulars : "");
+}
+
+json_t *informatica_job_body(int64_t job_id)
+{
+	return json_pack("{sI}", "jobId", (json_int_t)job_id);
 }

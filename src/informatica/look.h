@@ -33,6 +33,8 @@ typedef struct {
 	char *problem;     /* unless LOOK_FOUND */
 	json_t *documents; /* of LOOK_ALL_TASKS; else those that match the subject */
 	InformaticaTask task;
+	bool denied;        /* it failed on the credentials */
+	Millis retry_after; /* it failed, and Informatica asks for this pause */
 
 	int64_t job_id; /* 0 without a job */
 	IngestionState state;
@@ -53,9 +55,11 @@ Look *look_ref(Look *look);
 void look_unref(Look *look);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Look, look_unref)
 
-/* What is amiss with the job, naming the tables that failed; NULL if nothing is. */
+/* The tables that failed and Informatica's message; NULL without either. */
+char *look_particulars(const Look *look);
+
+/* The status with its particulars, as a sentence; NULL if nothing is amiss. */
 char *look_trouble(const Look *look);
 
-/* Sends job/start, job/stop, job/resume or job/undeploy, as informatica_call() does. */
-void informatica_act(InformaticaSession *session, const char *action, int64_t job_id, bool granted,
-		     InformaticaDone done, void *data, GDestroyNotify release);
+/* The body of a call on a job. */
+json_t *informatica_job_body(int64_t job_id);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "config/address.h"
 #include "http/client.h"
 
 #include <string.h>
@@ -94,24 +95,19 @@ char *informatica_ingestion_url(const char *server_url, GError **error)
 	const char *pod = uri ? g_uri_get_host(uri) : NULL;
 
 	if (!pod || !*pod) {
-		fail(error, "the login names no server");
-		return NULL;
-	}
-
-	const char *scheme = g_uri_get_scheme(uri);
-	const bool loopback = http_host_is_loopback(pod);
-
-	if (!g_str_equal(scheme, "https") && !(loopback && g_str_equal(scheme, "http"))) {
-		fail(error, "the login names a server that is not reached by https");
+		fail(error, "there is no host in it");
 		return NULL;
 	}
 
 	g_autoptr(GString) host = g_string_new(pod);
 
-	if (!loopback && !g_hostname_is_ip_address(pod))
+	if (!http_host_is_loopback(pod) && !g_hostname_is_ip_address(pod))
 		g_string_insert(host, (gssize)strcspn(pod, "."), "-ing");
-	return g_uri_join(G_URI_FLAGS_ENCODED, scheme, NULL, host->str, g_uri_get_port(uri), "",
-			  NULL, NULL);
+
+	g_autofree char *url = g_uri_join(G_URI_FLAGS_ENCODED, g_uri_get_scheme(uri), NULL,
+					  host->str, g_uri_get_port(uri), "", NULL, NULL);
+
+	return address_base_url(url, error);
 }
 
 char *informatica_parse_error(const json_t *reply)

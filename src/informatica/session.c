@@ -251,9 +251,10 @@ static InformaticaVerdict login_judge(InformaticaSession *session, const Informa
 						 json_get_text(reply->body, "serverUrl"), &error);
 
 	if (!url) {
-		*problem = g_strdup_printf("Informatica's session cannot be used: %s. Set "
-					   "ingestion_url",
-					   error->message);
+		*problem =
+			g_strdup_printf("The server that the login names cannot be used: %s. Set "
+					"ingestion_url",
+					error->message);
 		return REPLY_DENIED;
 	}
 	text_set(&session->url, url);

@@ -1,3 +1,53 @@
-#include "ctl/verb.h"
+#include "ctl/informatica/verbs.h"
 
-const Verb informatica_verbs[] = { { NULL } };
+/* clang-format off */
+#define ACCOUNT { "account", "NAME", "use [informatica NAME] rather than [informatica]" }
+#define TARGET { "target", "TYPE", "the type of the target: s3, kafka, snowflake, …" }
+#define STRICT { "strict", NULL, "fail on warnings too" }
+#define WAIT(until) { "wait", NULL, "wait until " until }, \
+	{ "timeout", "DURATION", "give up waiting after this long (default 24h)" }
+#define OPTIONS(...) (const Option[]){ __VA_ARGS__, { NULL } }
+
+const Verb informatica_verbs[] = {
+	{ "informatica list", "", 0, 0, "List the ingestion tasks",
+	  .options = OPTIONS(ACCOUNT), .run = verb_informatica_list },
+	{ "informatica show", "TASK", 1, 1, "Show a task and its definition",
+	  "TASK is a name or an id, here and in the other verbs.",
+	  OPTIONS({ "definition", NULL, "print only the definition, as `create` reads it" }, ACCOUNT),
+	  verb_informatica_show },
+	{ "informatica status", "[TASK…]", 0, ANY_NUMBER, "Show where the tasks' jobs stand",
+	  .options = OPTIONS(WAIT("each is at rest or up for good, and fail unless all is well"),
+			     ACCOUNT),
+	  .run = verb_informatica_status },
+	{ "informatica validate", "FILE…", 1, ANY_NUMBER, "Check task definitions, offline",
+	  "A definition names only a connection, so --target must say what that leads to.\n"
+	  "Wrong types, values and ranges are errors. Unknown keys, and attributes that do not "
+	  "suit the target or have no effect, are warnings.",
+	  OPTIONS(TARGET, STRICT), verb_informatica_validate },
+	{ "informatica attributes", "", 0, 0, "Describe what a definition may say of its target",
+	  .options = OPTIONS(TARGET), .run = verb_informatica_attributes },
+	{ "informatica create", "FILE", 1, 1, "Check a task definition, and create the task",
+	  "FILE is JSON, or - for standard input. It is sent unchanged.",
+	  OPTIONS(TARGET, STRICT, { "unchecked", NULL, "send it without checking it" }, ACCOUNT),
+	  verb_informatica_create },
+	{ "informatica deploy", "TASK", 1, 1, "Give a task a job, without starting it",
+	  .options = OPTIONS(WAIT("it is deployed"), ACCOUNT),
+	  .run = verb_informatica_step, .data = &job_deploy },
+	{ "informatica start", "TASK", 1, 1, "Start a task's job",
+	  "Starting an initial load that has run before truncates its target tables, so that "
+	  "needs confirming.",
+	  OPTIONS(WAIT("an initial load has ended, or another is up"),
+		  { "yes", NULL, "truncate and reload without asking" }, ACCOUNT),
+	  verb_informatica_step, &job_start },
+	{ "informatica stop", "TASK", 1, 1, "Stop a task's job",
+	  .options = OPTIONS(WAIT("it has stopped"), ACCOUNT),
+	  .run = verb_informatica_step, .data = &job_stop },
+	{ "informatica resume", "TASK", 1, 1, "Carry on a job that stopped or failed",
+	  .options = OPTIONS(WAIT("an initial load has ended, or another is up"), ACCOUNT),
+	  .run = verb_informatica_step, .data = &job_resume },
+	{ "informatica undeploy", "TASK", 1, 1, "Retire a task's job, and its checkpoint",
+	  .options = OPTIONS(WAIT("it is undeployed"), ACCOUNT),
+	  .run = verb_informatica_step, .data = &job_undeploy },
+	{ NULL },
+};
+/* clang-format on */

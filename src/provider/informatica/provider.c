@@ -192,6 +192,16 @@ static void informatica_read(Provider *provider, const Read *read)
 
 /* Starting */
 
+static void job_act(Informatica *self, const char *action, int64_t job_id, bool granted,
+		    InformaticaDone done, void *data)
+{
+	g_autofree char *path = g_strconcat(INFORMATICA_API "/job/", action, NULL);
+	g_autoptr(json_t) body = informatica_job_body(job_id);
+	const InformaticaCall call = { "POST", path, body, .changes = true, .granted = granted };
+
+	informatica_call(self->session, &call, done, data, g_free);
+}
+
 static void start_end(Informatica *self, RunId run, StartVerdict verdict)
 {
 	provider_start_ended(&self->base, run, &(StartResult){ .verdict = verdict });
@@ -277,8 +287,8 @@ static void informatica_start(Provider *provider, const Start *start)
 		start_refuse(self, start->run, REASON_REJECTED, truncation_remedy(start));
 	} else {
 		task->started_blind = task->undated;
-		informatica_act(self->session, action, task->job_id, true, start_answered,
-				errand_new(self, start->run, task, action), g_free);
+		job_act(self, action, task->job_id, true, start_answered,
+			errand_new(self, start->run, task, action));
 	}
 }
 
@@ -308,8 +318,8 @@ static void stop_looked(Look *look, void *data)
 	if (look->result != LOOK_FOUND)
 		stop_complain(look->subject, look->problem);
 	else if (may_run)
-		informatica_act(errand->self->session, "stop", look->job_id, false, stop_answered,
-				g_strdup(look->subject), g_free);
+		job_act(errand->self, "stop", look->job_id, false, stop_answered,
+			g_strdup(look->subject));
 }
 
 static void informatica_stop(Provider *provider, const Stop *stop)

@@ -1,0 +1,457 @@
+#include "ctl/informatica/definition.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define TARGET_PATH "$.target"
+#define CUSTOM_KEY "customProperties"
+#define CUSTOM_PATH TARGET_PATH "." CUSTOM_KEY
+#define NAME_PUNCTUATION " .,_+-"
+
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define add_error(check, ...) add_finding(check, "error", __VA_ARGS__)
+#define add_warning(check, ...) add_finding(check, "warning", __VA_ARGS__)
+
+enum {
+	NAME_LENGTH = 50,
+	SHOWN_CHARACTERS = 80,
+};
+
+typedef struct {
+	TargetType type;
+	InformaticaLoad load;
+	json_t *target;
+	json_t *findings;
+} Check;
+
+/* A value and where it stands. */
+typedef struct {
+	json_t *value; /* NULL where it is absent or null */
+	char *path;
+} Field;
+
+static void field_clear(Field *field)
+{
+	g_free(field->path);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Field, field_clear)
+
+static Field field_member(const Field *object, const char *key)
+{
+	g_autofree char *shown = text_printable(key, SHOWN_CHARACTERS);
+	json_t *value = json_object_get(object->value, key);
+
+	return (Field){ json_is_null(value) ? NULL : value,
+			g_strconcat(object->path, ".", shown, NULL) };
+}
+
+G_GNUC_PRINTF(4, 5)
+static void add_finding(Check *check, const char *severity, const char *path, const char *format,
+			...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *message = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	json_array_append_new(check->findings, json_pack("{ss ss so}", "severity", severity, "path",
+							 path, "message", json_text(message)));
+}
+
+static const char *nearest_word(const char *wanted, const char *const *words)
+{
+	Nearest nearest = { .wanted = wanted };
+
+	for (; *words; words++)
+		nearest_offer(&nearest, *words);
+	return nearest.best;
+}
+
+static char *hint_among(const char *wanted, const char *const *words)
+{
+	return nearest_hint(&(Nearest){ .best = nearest_word(wanted, words) });
+}
+
+/* Values */
+
+static bool expect_type(Check *check, const Field *field, json_type type)
+{
+	static const char *const names[] = {
+		[JSON_OBJECT] = "an object", [JSON_ARRAY] = "a list",  [JSON_STRING] = "a string",
+		[JSON_INTEGER] = "a number", [JSON_REAL] = "a number", [JSON_TRUE] = "a boolean",
+		[JSON_FALSE] = "a boolean",  [JSON_NULL] = "null",
+	};
+
+	if (!field->value)
+		add_error(check, field->path, "is required");
+	else if (json_typeof(field->value) != type)
+		add_error(check, field->path, "must be %s, not %s", names[type],
+			  names[json_typeof(field->value)]);
+	return field->value && json_typeof(field->value) == type;
+}
+
+static const char *require_text(Check *check, const Field *object, const char *key)
+{
+	g_auto(Field) field = field_member(object, key);
+	const char *text = json_string_value(field.value);
+
+	if (expect_type(check, &field, JSON_STRING) && !*text)
+		add_error(check, field.path, "must not be empty");
+	return text && *text ? text : NULL;
+}
+
+static void expect_keys(Check *check, const Field *object, const char *const *keys)
+{
+	const char *key;
+	const json_t *value;
+
+	json_object_foreach(object->value, key, value) {
+		if (g_strv_contains(keys, key))
+			continue;
+
+		g_auto(Field) field = field_member(object, key);
+		g_autofree char *hint = hint_among(key, keys);
+
+		add_warning(check, field.path, "unknown key%s", hint);
+	}
+}
+
+static void expect_choice(Check *check, const char *path, const char *text,
+			  const char *const *words)
+{
+	if (g_strv_contains(words, text))
+		return;
+
+	g_autofree char *shown = text_printable(text, SHOWN_CHARACTERS);
+	g_autofree char *listed = attribute_join(words);
+	g_autofree char *hint = hint_among(text, words);
+
+	add_error(check, path, "'%s' is not one of %s%s", shown, listed, hint);
+}
+
+/* "true" or "false" for either way of writing a boolean; else the string, or NULL. */
+static const char *setting_text(const json_t *value)
+{
+	static const char *const words[] = { "false", "true" };
+	const int index = json_is_boolean(value) ? json_is_true(value)
+						 : text_index(json_string_value(value), words, 2);
+
+	return index < 0 ? json_string_value(value) : words[index];
+}
+
+static void check_boolean(Check *check, const Field *field)
+{
+	const char *text = setting_text(field->value);
+
+	if (!text || !g_strv_contains(WORDS("true", "false"), text))
+		add_error(check, field->path, "must be true or false");
+}
+
+static void check_integer(Check *check, const Field *field, const Attribute *attribute)
+{
+	const char *text = json_string_value(field->value);
+	const int64_t max = attribute->max ? attribute->max : INT32_MAX;
+	gint64 number = json_integer_value(field->value);
+	const bool whole =
+		text ? g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, &number, NULL)
+		     : json_is_integer(field->value);
+
+	if (!whole || number < attribute->min || number > max)
+		add_error(check, field->path, "must be a whole number from %" PRId64 " to %" PRId64,
+			  attribute->min, max);
+}
+
+static void check_rules(Check *check, const Field *field)
+{
+	json_t *element;
+	size_t i;
+
+	expect_type(check, field, JSON_ARRAY);
+	json_array_foreach(field->value, i, element) {
+		g_auto(Field) rule = { element, g_strdup_printf("%s[%zu]", field->path, i) };
+
+		if (!expect_type(check, &rule, JSON_OBJECT))
+			continue;
+		require_text(check, &rule, "source");
+		require_text(check, &rule, "target");
+		expect_keys(check, &rule, WORDS("source", "target"));
+	}
+}
+
+/* The attribute as it is written, in its right place or the other. */
+static const char *written_setting(const Check *check, const char *name)
+{
+	const char *text = setting_text(json_object_get(check->target, name));
+	const json_t *custom = json_object_get(check->target, CUSTOM_KEY);
+
+	return text ? text : setting_text(json_object_get(custom, name));
+}
+
+static bool is_set(const Check *check, const char *name)
+{
+	const char *text = written_setting(check, name);
+
+	return text && *text;
+}
+
+static void check_placeholder(Check *check, const char *path, const char *placeholder)
+{
+	const char *known = nearest_word(placeholder, pattern_placeholders);
+
+	if (!known || g_ascii_strcasecmp(known, placeholder) != 0) {
+		g_autofree char *shown = text_printable(placeholder, SHOWN_CHARACTERS);
+		g_autofree char *hint = nearest_hint(&(Nearest){ .best = known });
+
+		add_error(check, path, "unknown placeholder %s%s", shown, hint);
+	} else if (known == pattern_placeholders[0] && !is_set(check, "directory")) {
+		add_error(check, path, "%s needs " TARGET_PATH ".directory", known);
+	}
+}
+
+static void check_pattern(Check *check, const char *path, const char *pattern)
+{
+	for (const char *open = strpbrk(pattern, "{}"); open;) {
+		const char *close = strpbrk(open + 1, "{}");
+
+		if (*open != '{' || !close || *close != '}') {
+			add_error(check, path, "the '%c' at character %ld has no partner", *open,
+				  g_utf8_pointer_to_offset(pattern, open) + 1);
+			return;
+		}
+
+		g_autofree char *placeholder = g_strndup(open, close - open + 1);
+
+		check_placeholder(check, path, placeholder);
+		open = strpbrk(close + 1, "{}");
+	}
+}
+
+/* The text is never quoted, since it may hold a broker's password. */
+static void check_pairs(Check *check, const char *path, const char *text)
+{
+	static const AttributeSetting serializers[] = {
+		{ "key.serializer", "org.apache.kafka.common.serialization.StringSerializer" },
+		{ "value.serializer", "io.confluent.kafka.serializers.KafkaAvroSerializer" },
+	};
+	g_autoptr(GHashTable) settings = g_hash_table_new(g_str_hash, g_str_equal);
+	g_auto(GStrv) pairs = g_strsplit(text, ",", -1);
+
+	for (size_t i = 0; pairs[i]; i++) {
+		char *equals = strchr(g_strstrip(pairs[i]), '=');
+
+		if (!equals || equals == pairs[i]) {
+			add_error(check, path, "item %zu is not of the form key=value", i + 1);
+			continue;
+		}
+		*equals = '\0';
+		g_hash_table_insert(settings, g_strchomp(pairs[i]), g_strchug(equals + 1));
+	}
+	if (!g_hash_table_contains(settings, "schema.registry.url"))
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(serializers); i++) {
+		const char *given = g_hash_table_lookup(settings, serializers[i].name);
+
+		if (g_strcmp0(given, serializers[i].value) != 0)
+			add_error(check, path, "schema.registry.url needs %s=%s",
+				  serializers[i].name, serializers[i].value);
+	}
+}
+
+static void check_text(Check *check, const Field *field, const Attribute *attribute)
+{
+	const char *text = json_string_value(field->value);
+	const char *near = nearest_word(text, attribute->values);
+
+	if (attribute->form == FORM_WORD && strpbrk(text, " \t\r\n"))
+		add_error(check, field->path, "must not contain spaces");
+	else if (attribute->form == FORM_CHOICE)
+		expect_choice(check, field->path, text, attribute->values);
+	else if (attribute->form == FORM_OPEN_CHOICE && near && !g_str_equal(near, text))
+		add_warning(check, field->path, "unfamiliar value; did you mean '%s'?", near);
+	else if (attribute->form == FORM_PATTERN)
+		check_pattern(check, field->path, text);
+	else if (attribute->form == FORM_PAIRS)
+		check_pairs(check, field->path, text);
+}
+
+static void check_value(Check *check, const Field *field, const Attribute *attribute)
+{
+	if (attribute->form == FORM_BOOLEAN)
+		check_boolean(check, field);
+	else if (attribute->form == FORM_INTEGER)
+		check_integer(check, field, attribute);
+	else if (attribute->form == FORM_RULES)
+		check_rules(check, field);
+	else if (expect_type(check, field, JSON_STRING))
+		check_text(check, field, attribute);
+}
+
+/* The target's attributes */
+
+static bool holds(const Check *check, const AttributeSetting *setting)
+{
+	if (!setting->name)
+		return false;
+
+	const char *text = written_setting(check, setting->name);
+	const char *preset = attribute_find(setting->name)->preset;
+
+	if (!text)
+		text = preset ? preset : "false";
+	return g_ascii_strcasecmp(text, setting->value) == 0;
+}
+
+static char *hint_attribute(const Check *check, const char *key, TargetType type)
+{
+	Nearest nearest = { .wanted = key };
+
+	if (!json_object_get(check->target, CUSTOM_KEY))
+		nearest_offer(&nearest, CUSTOM_KEY);
+	for (const Attribute *attribute = target_attributes; attribute->name; attribute++)
+		if (attribute_suits(attribute, type))
+			nearest_offer(&nearest, attribute->name);
+	return nearest_hint(&nearest);
+}
+
+static void check_effect(Check *check, const char *path, const Attribute *attribute)
+{
+	if (!attribute_suits(attribute, check->type)) {
+		g_autofree const char **targets = attribute_targets(attribute);
+		g_autofree char *listed = attribute_join(targets);
+		g_autofree char *hint = hint_attribute(check, attribute->name, check->type);
+
+		add_warning(check, path, "is documented for %s, not for %s%s", listed,
+			    target_type_words[check->type], hint);
+		return;
+	}
+	if (attribute->loads && check->load && !(attribute->loads & 1u << check->load))
+		add_warning(check, path, "has no effect when $.general.type is %s",
+			    informatica_load_words[check->load]);
+	if (attribute->needs[0].name && !holds(check, &attribute->needs[0]) &&
+	    !holds(check, &attribute->needs[1])) {
+		g_autofree char *needs = attribute_needs_text(attribute);
+
+		add_warning(check, path, "has no effect without %s", needs);
+	}
+}
+
+static void check_attribute(Check *check, const Field *object, const char *key)
+{
+	const Attribute *attribute = attribute_find(key);
+	const bool at_top = object->value == check->target;
+	g_auto(Field) field = field_member(object, key);
+
+	if (!field.value || (at_top && g_strv_contains(WORDS(CUSTOM_KEY, "connection"), key)))
+		return;
+	if (!attribute) {
+		g_autofree char *hint = hint_attribute(check, key, TARGET_ANY);
+
+		add_warning(check, field.path, "unknown key%s", hint);
+		return;
+	}
+	check_value(check, &field, attribute);
+	if (at_top != (attribute->section == ATTRIBUTE_TARGET))
+		add_warning(check, field.path, "belongs in %s", at_top ? CUSTOM_PATH : TARGET_PATH);
+	check_effect(check, field.path, attribute);
+}
+
+static void check_attributes(Check *check, const Field *object)
+{
+	const char *key;
+	const json_t *value;
+
+	json_object_foreach(object->value, key, value)
+		check_attribute(check, object, key);
+}
+
+static void check_omissions(Check *check, const Field *target, const Field *custom)
+{
+	const bool in_bucket = check->type != TARGET_ANY &&
+			       attribute_suits(attribute_find("cdcDataDirectory"), check->type);
+
+	for (const Attribute *attribute = target_attributes; attribute->name; attribute++) {
+		const AttributeSetting *cause = attribute->needs;
+
+		if (!attribute->required || !attribute_suits(attribute, check->type) ||
+		    is_set(check, attribute->name) || !is_set(check, cause->name) ||
+		    !holds(check, cause))
+			continue;
+
+		g_auto(Field) field = field_member(
+			attribute->section == ATTRIBUTE_TARGET ? target : custom, attribute->name);
+
+		add_error(check, field.path, "is required with %s=%s", cause->name, cause->value);
+	}
+	if (in_bucket && informatica_load_is_endless(check->load) && !is_set(check, "directory") &&
+	    !holds(check, &(AttributeSetting){ "useConnectionDir", "true" }))
+		add_warning(check, TARGET_PATH ".directory",
+			    "is missing, though the default folders of changes begin with it");
+}
+
+/* The sections */
+
+static void check_target(Check *check, const Field *target)
+{
+	g_auto(Field) custom = field_member(target, CUSTOM_KEY);
+
+	check->target = target->value;
+	require_text(check, target, "connection");
+	check_attributes(check, target);
+	if (custom.value && expect_type(check, &custom, JSON_OBJECT))
+		check_attributes(check, &custom);
+	check_omissions(check, target, &custom);
+}
+
+static void check_general(Check *check, const Field *general)
+{
+	static const char allowed[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS NAME_PUNCTUATION;
+	const char *name = require_text(check, general, "name");
+	const char *type = require_text(check, general, "type");
+	const char *location = require_text(check, general, "location");
+
+	require_text(check, general, "runtimeEnvironment");
+	if (name && (strlen(name) > NAME_LENGTH || name[strspn(name, allowed)]))
+		add_error(check, "$.general.name",
+			  "may have up to %d Latin letters, digits and any of '" NAME_PUNCTUATION
+			  "'",
+			  NAME_LENGTH);
+	if (type)
+		expect_choice(check, "$.general.type", type, WORDS("initial", "cdc", "combined"));
+	if (location && strchr(location, '/'))
+		add_warning(check, "$.general.location",
+			    "names a folder, but Informatica is known to accept only a project");
+	expect_keys(check, general,
+		    WORDS("name", "description", "location", "runtimeEnvironment", "type"));
+}
+
+json_t *definition_check(json_t *definition, TargetType target_type)
+{
+	Check check = { target_type, informatica_parse_load(definition), NULL, json_array() };
+	g_auto(Field) root = { definition, g_strdup("$") };
+	g_auto(Field) kind = field_member(&root, "taskType");
+	g_auto(Field) general = field_member(&root, "general");
+	g_auto(Field) source = field_member(&root, "source");
+	g_auto(Field) target = field_member(&root, "target");
+	g_auto(Field) options = field_member(&root, "runtimeOptions");
+
+	if (!expect_type(&check, &root, JSON_OBJECT))
+		return check.findings;
+	expect_keys(&check, &root,
+		    WORDS("taskType", "general", "source", "target", "runtimeOptions"));
+	if (kind.value && expect_type(&check, &kind, JSON_STRING))
+		expect_choice(&check, kind.path, json_string_value(kind.value),
+			      WORDS("dbmi", "appmi"));
+	if (expect_type(&check, &general, JSON_OBJECT))
+		check_general(&check, &general);
+	if (expect_type(&check, &source, JSON_OBJECT))
+		require_text(&check, &source, "connection");
+	if (expect_type(&check, &target, JSON_OBJECT))
+		check_target(&check, &target);
+	if (options.value)
+		expect_type(&check, &options, JSON_OBJECT);
+	return check.findings;
+}

@@ -1,0 +1,180 @@
+"""Informatica's tasks as the daemon's jobs."""
+
+import pytest
+
+from harness import wait_for
+from sim.informatica import LOGIN_PAGE, Informatica
+
+RESYNC = "[job copy]\ninformatica_task = Orders\naction = resync\n"
+PLAIN = "[job copy]\ninformatica_task = orders\n"
+
+
+@pytest.fixture
+def informatica(serve):
+    return serve(Informatica())
+
+
+@pytest.fixture
+def start(informatica, syncrond):
+    def make(jobs, files=None):
+        return syncrond(informatica.section() + jobs,
+                        files={**informatica.files(), **(files or {})})
+
+    return make
+
+
+def run(daemon, job="copy"):
+    count = len(daemon.runs(job)) + 1
+    daemon.request(job)
+    return daemon.wait_for_run(job, count=count)
+
+
+def wait_for_polls(informatica, count):
+    before = len(informatica.seen("GET", "/dbmi/api/v1/*"))
+    wait_for(lambda: len(informatica.seen("GET", "/dbmi/api/v1/*")) >= before + count)
+
+
+@pytest.mark.parametrize("lapsed_reply", [None, LOGIN_PAGE], ids=["401", "page"])
+def test_a_mixed_chain_completes_once_across_a_kill_and_an_expiry(fivetran, informatica, start,
+                                                                  lapsed_reply):
+    informatica.lapsed_reply = lapsed_reply or informatica.lapsed_reply
+    connector = fivetran.add("shop")
+    task = informatica.add("orders", status="completed", duration=None)
+    daemon = start("[job shop]\nconnector = shop\n" + RESYNC + "after = shop\n"
+                   "[job models]\ncommand = /bin/sh -c 'echo built >>models.txt'\n"
+                   "directory = .\nafter = copy\n")
+    unanswered = informatica.fault("POST", "*/job/start", hang=True, after=True)
+    daemon.request("shop")
+    wait_for(lambda: task.loads)
+    daemon.kill()
+    unanswered.clear()
+
+    daemon.start()
+    daemon.wait_for_run("copy", "running")
+    informatica.expire_sessions()
+    informatica.finish(task)
+    daemon.wait_for_run("models")
+
+    assert [(r["job"], r["state"]) for r in daemon.runs()] == [
+        ("shop", "succeeded"), ("copy", "succeeded"), ("models", "succeeded")]
+    assert (len(connector.syncs), informatica.changes()) == (1, ["start"])
+    assert (daemon.directory / "models.txt").read_text() == "built\n"
+    assert len(informatica.logins()) == 3
+    assert daemon.get("/v1/status")["health"] == "ok"
+
+
+@pytest.mark.parametrize("end_times", [True, False])
+def test_the_previous_result_is_not_ours_and_a_warning_is_no_success(informatica, start, end_times):
+    informatica.end_times = end_times
+    task = informatica.add("orders", status="completed", lag=None, duration=None)
+    daemon = start(RESYNC)
+    daemon.request("copy")
+    wait_for(lambda: task.loads)
+    wait_for_polls(informatica, 2)
+    assert daemon.runs()[0]["state"] == "starting"
+
+    informatica.begin(task)
+    task.tables["items"], task.status = "FAILED", "warning"
+    daemon.wait_for_run("copy", "running")
+    informatica.finish(task, "warning", failed=["items"])
+    ended = daemon.wait_for_run("copy")
+    assert ended["state"] == "failed" and "1 table failed: items" in ended["message"]
+
+
+@pytest.mark.parametrize("before, end_times", [("completed", True), ("deployed", False)])
+def test_a_load_that_is_over_between_two_polls_counts(informatica, start, before, end_times):
+    informatica.end_times = end_times
+    informatica.add("orders", status=before, duration=0)
+    assert run(start(RESYNC))["state"] == "succeeded"
+
+
+def test_only_a_resync_truncates(informatica, start):
+    task = informatica.add("orders")
+    daemon = start(PLAIN)
+    assert run(daemon)["state"] == "succeeded"
+    refused = run(daemon)
+    assert refused["reason"] == "rejected" and "action = resync" in refused["message"]
+    assert [load.truncated for load in task.loads] == [False]
+
+
+def test_a_retry_resumes(informatica, start):
+    task = informatica.add("orders", status="completed", outcomes=["failed"])
+    assert run(start(RESYNC + "retries = 1\nretry_delay = 1s\n"))["state"] == "succeeded"
+    assert task.actions == ["start", "resume"]
+
+
+def test_a_doubtful_start_is_never_repeated(informatica, start):
+    informatica.add("orders", status="completed")
+    informatica.fault("POST", "*/job/start", status=502)
+    assert run(start(RESYNC + "start_timeout = 1s\nretries = 1\n"))["state"] == "unknown"
+    assert informatica.changes() == ["start"]
+
+
+def test_a_start_that_is_always_refused_ends_the_run(informatica, start):
+    informatica.add("orders", status="completed")
+    informatica.fault("POST", "*/job/start", status=409, times=None,
+                      body={"errorMessage": "WRONG_ACTION_FOR_COMPLETED_JOB"})
+    assert "WRONG_ACTION_FOR_COMPLETED_JOB" in run(start(RESYNC))["message"]
+
+
+def test_a_cdc_task_is_kept_up_until_it_is_cancelled(informatica, start):
+    informatica.internal_route = False
+    task = informatica.add("orders", "cdc")
+    daemon = start(PLAIN)
+    assert [run(daemon)["state"], run(daemon)["state"]] == ["succeeded"] * 2
+    informatica.finish(task, "failed")
+    assert run(daemon)["state"] == "succeeded"
+    daemon.restart()
+    daemon.ctl("cancel", "copy")
+    wait_for(lambda: task.status == "stopped")
+    assert informatica.changes() == ["start", "resume", "stop"]
+
+
+def test_cancel_stops_a_load(informatica, start):
+    task = informatica.add("orders", duration=None)
+    daemon = start(RESYNC)
+    daemon.request("copy")
+    daemon.wait_for_run("copy", "running")
+    daemon.ctl("cancel", "copy")
+    assert daemon.wait_for_run("copy")["state"] == "cancelled"
+    wait_for(lambda: task.status == "stopped")
+
+
+def test_a_name_is_followed_from_task_to_task(informatica, start):
+    daemon = start(RESYNC)
+    assert run(daemon)["reason"] == "not_found"
+    first = informatica.add("orders", status=None)
+    assert f"informatica deploy {first.id}" in run(daemon)["message"]
+    first.status, first.job_id = "deployed", 1
+    assert run(daemon)["state"] == "succeeded"
+
+    first.definition["general"]["name"] = "orders_old"
+    second = informatica.add("orders")
+    assert run(daemon)["state"] == "succeeded"
+    assert first.actions == second.actions == ["start"]
+
+
+def test_a_rejected_login_waits_for_a_reload_and_no_secret_leaves(informatica, start):
+    task = informatica.add("orders", duration=None)
+    informatica.add("changes", "cdc")
+    daemon = start(RESYNC + "[job changes]\ninformatica_task = changes\n",
+                   files={"informatica.password": 'mark-7f3a"stale'})
+    daemon.request("copy")
+    daemon.wait_for(lambda: "UI_10000" in daemon.http("GET", "/v1/status").text)
+    daemon.request("changes")
+    shown = [daemon.ctl(*verb, status=None).stdout for verb in (["why", "changes"], ["health"])]
+    assert "reload" in shown[1] and len(informatica.requests) == 1
+
+    daemon.write("informatica.password", informatica.password)
+    daemon.ctl("reload")
+    assert daemon.wait_for_run("changes")["state"] == "succeeded"
+    daemon.wait_for_run("copy", "running")
+    informatica.finish(task, "failed", error=f"{informatica.password} {informatica.issued[0]}")
+    assert "****** ******" in daemon.wait_for_run("copy")["message"]
+    assert len(informatica.logins()) == 2
+
+    shown += [daemon.http("GET", path).text for path in ("/v1/status", "/v1/runs", "/metrics")]
+    daemon.stop()
+    shown += [path.read_text("latin-1") for path in daemon.state_dir.rglob("*") if path.is_file()]
+    for secret in ("mark-7f3a", *informatica.issued):
+        assert not [text for text in [*shown, daemon.log] if secret in text]
