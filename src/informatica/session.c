@@ -233,11 +233,10 @@ static InformaticaVerdict login_judge(InformaticaSession *session, const Informa
 	if (is_refusal(reply->http)) {
 		g_autofree char *answer = describe(session, reply, NULL);
 
-		*problem = g_strdup_printf(
-			"The login was rejected (%s). Check username, the password, and that "
-			"login_url names the organization's region. A few rejections lock the "
-			"user, so the daemon tries again only after a reload",
-			answer);
+		*problem = g_strdup_printf("The login is rejected. %s; the wrong region in "
+					   "login_url looks like a wrong password, "
+					   "and a few rejected logins lock the user",
+					   answer);
 		return REPLY_DENIED;
 	}
 	if (!http_reply_ok(reply->http) || !token) {

@@ -117,6 +117,15 @@ def test_a_start_that_is_always_refused_ends_the_run(informatica, start):
     assert "WRONG_ACTION_FOR_COMPLETED_JOB" in run(start(RESYNC))["message"]
 
 
+@pytest.mark.parametrize("status, words", [(409, "Job is busy"),
+                                           (500, "Could not find active agents")])
+def test_a_start_that_cannot_be_taken_yet_is_sent_again(informatica, start, status, words):
+    task = informatica.add("orders", status="completed")
+    informatica.fault("POST", "*/job/start", status=status, body={"errorMessage": words}, times=2)
+    assert run(start(RESYNC))["state"] == "succeeded"
+    assert task.actions == ["start"]
+
+
 def test_a_cdc_task_is_kept_up_until_it_is_cancelled(informatica, start):
     informatica.internal_route = False
     task = informatica.add("orders", "cdc")

@@ -2,19 +2,28 @@
 #include "provider/provider.h"
 
 #include "base/log.h"
+#include "base/text.h"
 #include "informatica/look.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+enum {
+	/* The mark of an end that has no time: later than no end, and earlier than any other. */
+	UNDATED_MARK = 1,
+	MAX_CONFLICTS = 8,
+};
 
 /* What the latest read of a task showed. */
 typedef struct {
 	int64_t id;
+	char *found_as; /* the name that a job knows it by, if any does */
 	InformaticaLoad load;
 	int64_t job_id;
 	IngestionState state;
 	bool undated;       /* it has ended, and no time was given */
 	bool started_blind; /* in that state, so a time that appears in it may be the old load's */
-	bool conflicted;    /* a start got a 409, and nothing has been seen running since */
+	int conflicts;      /* starts that got a 409 in this state */
 } Task;
 
 typedef struct {
@@ -35,6 +44,14 @@ typedef struct {
 static Errand *errand_new(Informatica *self, int64_t id, Task *task, const char *action)
 {
 	return g_memdup2(&(Errand){ self, id, task, action }, sizeof(Errand));
+}
+
+static void task_free(void *data)
+{
+	Task *task = data;
+
+	g_free(task->found_as);
+	g_free(task);
 }
 
 static Tick host_now(void *data)
@@ -70,7 +87,7 @@ static void informatica_configure(Provider *provider, const AccountConfig *accou
 	if (!self->session) {
 		self->session = informatica_session_new(&(InformaticaHost){
 			provider->host->transport, host_now, host_grant, host_exchanged, self });
-		self->tasks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+		self->tasks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, task_free);
 		self->aliases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	}
 	informatica_session_configure(self->session, account);
@@ -96,8 +113,12 @@ static Task *task_remember(Informatica *self, const Look *look, const char *id)
 		task->id = look->task.id;
 		g_hash_table_insert(self->tasks, &task->id, task);
 	}
-	if (look->state != task->state)
-		task->started_blind = task->conflicted = false;
+	if (look->state != task->state) {
+		task->started_blind = false;
+		task->conflicts = 0;
+	}
+	if (informatica_parse_id(look->subject) != task->id)
+		text_set(&task->found_as, look->subject);
 	task->load = look->task.load;
 	task->job_id = look->job_id;
 	task->state = look->state;
@@ -130,14 +151,16 @@ static void answer_found(const Errand *errand, const Look *look)
 {
 	g_autofree char *id = g_strdup_printf("%" PRId64, look->task.id);
 	const Task *task = task_remember(errand->self, look, id);
-	const int64_t mark = task->started_blind ? 0 : look->ended_at * NANOS_PER_MILLI;
+	const int64_t mark = task->undated || task->started_blind
+				     ? UNDATED_MARK
+				     : look->ended_at * NANOS_PER_MILLI;
 	g_autofree char *detail = look_trouble(look);
 	g_autofree char *remedy = NULL;
 	Observation seen = {
 		.id = id,
 		.names = { look->subject },
 		.activity = task_activity(task),
-		.full_load = !informatica_load_is_endless(task->load),
+		.full_load = task->state == INGESTION_DEPLOYED,
 		.detail = detail,
 	};
 
@@ -157,21 +180,47 @@ static void answer_found(const Errand *errand, const Look *look)
 	provider_answer(&errand->self->base, errand->id, &seen);
 }
 
+static void answer_absent(const Errand *errand, const Look *look, Reason reason, const char *remedy)
+{
+	provider_answer(
+		&errand->self->base, errand->id,
+		&(Observation){ .id = look->subject, .obstacle = reason, .remedy = remedy });
+}
+
+/*
+ * The engine goes on reading a name by its id until that is not found. A task is replaced by
+ * giving its name to a new one, and the old one must not be reloaded in its place.
+ */
+static bool answer_if_renamed(const Errand *errand, const Look *look)
+{
+	Task *task = g_hash_table_lookup(errand->self->tasks, &look->task.id);
+
+	if (!task || !task->found_as || !look->task.name ||
+	    informatica_parse_id(look->subject) != task->id ||
+	    g_ascii_strcasecmp(task->found_as, look->task.name) == 0)
+		return false;
+
+	g_autofree char *old_name = g_steal_pointer(&task->found_as);
+	g_autofree char *remedy = g_strdup_printf(
+		"The Informatica task %s is no longer named '%s'; check informatica_task.",
+		look->subject, old_name);
+
+	answer_absent(errand, look, REASON_NOT_FOUND, remedy);
+	return true;
+}
+
 static void read_looked(Look *look, void *data)
 {
 	const Errand *errand = data;
-	const Observation absent = {
-		.id = look->subject,
-		.obstacle = look->result == LOOK_NOT_FOUND ? REASON_NOT_FOUND : REASON_FORBIDDEN,
-		.remedy = look->problem,
-	};
 
-	if (look->result == LOOK_FOUND)
-		answer_found(errand, look);
-	else if (look->result == LOOK_FAILED)
+	if (look->result == LOOK_FAILED)
 		provider_read_ended(&errand->self->base, errand->id, false);
-	else
-		provider_answer(&errand->self->base, errand->id, &absent);
+	else if (look->result == LOOK_NOT_FOUND)
+		answer_absent(errand, look, REASON_NOT_FOUND, look->problem);
+	else if (look->result == LOOK_FORBIDDEN)
+		answer_absent(errand, look, REASON_FORBIDDEN, look->problem);
+	else if (!answer_if_renamed(errand, look))
+		answer_found(errand, look);
 }
 
 static void informatica_read(Provider *provider, const Read *read)
@@ -215,19 +264,35 @@ static void start_refuse(Informatica *self, RunId run, Reason reason, char *mess
 	g_free(message);
 }
 
+/* A 409 may also mean that the action does not suit a job at rest, which no waiting will mend. */
+static StartVerdict conflict_verdict(const char *problem, Task *task)
+{
+	if (++task->conflicts > MAX_CONFLICTS ||
+	    g_regex_match_simple("WRONG_ACTION_FOR_(DEPLOYED|COMPLETED|FAILED|STOPPED|ABORTED)",
+				 problem, 0, 0)) {
+		task->conflicts = 0;
+		return START_REFUSED;
+	}
+	return task->conflicts == 1 ? START_BUSY : START_NOT_SENT;
+}
+
 static StartVerdict start_verdict(const InformaticaReply *reply, Task *task)
 {
-	const StartVerdict verdict =
-		reply->reached ? start_verdict_from_reply(reply->http) : START_NOT_SENT;
+	if (!reply->reached)
+		return START_NOT_SENT;
+	/* So it is for some minutes after an agent has restarted. */
+	if (reply->problem && strcasestr(reply->problem, "could not find active agents")) {
+		log_line(LOG_WARNING, "Task %" PRId64 " cannot start yet. %s", task->id,
+			 reply->problem);
+		return START_NOT_SENT;
+	}
 
-	if (verdict == START_NOT_SENT)
-		return verdict;
+	const StartVerdict verdict = start_verdict_from_reply(reply->http);
 
-	/* A 409 also says that the action does not suit the state, which no waiting will mend. */
-	const bool again = task->conflicted;
-
-	task->conflicted = verdict == START_BUSY && !again;
-	return verdict == START_BUSY && again ? START_REFUSED : verdict;
+	if (verdict == START_BUSY)
+		return conflict_verdict(reply->problem, task);
+	task->conflicts = 0;
+	return verdict;
 }
 
 static void start_answered(const InformaticaReply *reply, void *data)
@@ -312,8 +377,9 @@ static void stop_looked(Look *look, void *data)
 {
 	const Errand *errand = data;
 	/* Just after its run's start, a job may still show the state that it had before. */
-	const bool may_run =
-		errand->id ? ingestion_has_job(look->state) : ingestion_is_active(look->state);
+	const bool may_run = errand->id ? ingestion_has_job(look->state)
+					: ingestion_is_active(look->state) &&
+						  informatica_load_is_endless(look->task.load);
 
 	if (look->result != LOOK_FOUND)
 		stop_complain(look->subject, look->problem);
@@ -326,7 +392,7 @@ static void informatica_stop(Provider *provider, const Stop *stop)
 {
 	Informatica *self = (Informatica *)provider;
 	const Task *task = g_hash_table_lookup(self->aliases, stop->target);
-	const LookQuery query = { LOOK_JOB, stop->target, task ? task->id : 0 };
+	const LookQuery query = { LOOK_JOB, stop->target, task ? task->id : 0, .granted = true };
 
 	informatica_look(self->session, &query, stop_looked,
 			 errand_new(self, stop->run, NULL, NULL), g_free);
@@ -336,7 +402,8 @@ const ProviderClass informatica_provider = {
 	.traits = { .vendor = "Informatica",
 		    .target = "task",
 		    .execution = "load",
-		    .stoppable = true },
+		    .stoppable = true,
+		    .stays_up = true },
 	.size = sizeof(Informatica),
 	.configure = informatica_configure,
 	.read = informatica_read,
