@@ -15,7 +15,7 @@ from sim.fivetran import Fivetran
 INSTALL = "sudo apt install ./build/syncron_*.deb"
 FIRST_RUN = [
     "sudoedit /etc/syncron/fivetran.key /etc/syncron/fivetran.secret",
-    "sudo syncronctl init | sudo tee /etc/syncron/conf.d/jobs.conf",
+    "sudo syncronctl init --jobs-only | sudo tee /etc/syncron/conf.d/jobs.conf",
     "sudo syncronctl adopt --all --yes",
     "sudo syncronctl check --online",
     "sudo systemctl enable --now syncrond",
