@@ -4,9 +4,9 @@
 #define BYTES_PER_HOUR (INT64_C(100000) * 3600)
 #define POLL_SHARE 0.95 /* of the reads; the rest is kept for starts */
 
-#define REQUEST_PRICE 0.55
+#define REQUEST_PRICE 0.21
 #define BYTES_PER_REQUEST 300000.0 /* that cost as much, while neither is scarce */
-#define PLENTY 0.5                 /* the part of a limit that is spent at the base price */
+#define PLENTY 0.25                /* the part of a limit that is spent at the base price */
 #define LEAST_LEFT 0.01
 
 void budget_init(Budget *budget)

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <math.h>
 
-#define UNKNOWN_USUAL_SECONDS 20.0
+#define UNKNOWN_USUAL_SECONDS 90.0
 #define SURPRISE_SHARE 0.05 /* of executions, that are nothing like the earlier ones */
 #define FIRST_SPREAD 0.3
 #define LEAST_SPREAD 0.05
