@@ -12,7 +12,6 @@ enum {
 	TABLES_PER_PAGE = 500,
 	SURE_TABLES_PER_PAGE = 50, /* the server may give fewer than we ask for, but this many */
 	MAX_PAGES = 250,
-	NAMED_TABLES = 20,
 };
 
 typedef struct {
@@ -377,24 +376,25 @@ static void list_answered(const InformaticaReply *reply, void *data)
 {
 	Search *search = data;
 	json_t *documents = informatica_parse_documents(reply->body);
+	const bool past_end =
+		is_absence(reply) && (search->page > 0 || strstr(reply->problem, "WAS_NOT_FOUND"));
 
-	if (is_absence(reply) && (search->page > 0 || strstr(reply->problem, "WAS_NOT_FOUND"))) {
-		judge_tasks(search);
-	} else if (reply->verdict != REPLY_OK) {
+	if (reply->verdict != REPLY_OK && !past_end) {
 		search_fail_on(search, reply);
-	} else if (!search_turn_page(search, documents)) {
-		judge_tasks(search);
-	} else {
-		collect_tasks(search, documents);
-		if (json_array_size(documents) < TASKS_PER_PAGE)
-			judge_tasks(search);
-		else if (search->page < MAX_PAGES)
-			list_tasks(search);
-		else
-			search_fail(
-				search, LOOK_NOT_FOUND,
-				g_strdup("Informatica lists too many tasks; name one by its id."));
+		return;
 	}
+
+	const bool fresh = !past_end && search_turn_page(search, documents);
+
+	if (fresh)
+		collect_tasks(search, documents);
+	if (!fresh || json_array_size(documents) < TASKS_PER_PAGE)
+		judge_tasks(search);
+	else if (search->page < MAX_PAGES)
+		list_tasks(search);
+	else
+		search_fail(search, LOOK_NOT_FOUND,
+			    g_strdup("Informatica lists too many tasks; name one by its id."));
 }
 
 static void list_tasks(Search *search)
@@ -459,41 +459,6 @@ void informatica_look(InformaticaSession *session, const LookQuery *query, LookD
 	} else {
 		list_tasks(search);
 	}
-}
-
-char *look_particulars(const Look *look)
-{
-	const GPtrArray *tables = look->failed_tables;
-
-	if (tables->len == 0)
-		return g_strdup(look->message);
-
-	GString *text = g_string_new(NULL);
-
-	g_string_printf(text, "%u table%s failed", tables->len, tables->len == 1 ? "" : "s");
-	for (size_t i = 0; i < MIN(tables->len, NAMED_TABLES); i++)
-		g_string_append_printf(text, "%s %s", i ? "," : ":",
-				       (const char *)tables->pdata[i]);
-	if (tables->len > NAMED_TABLES)
-		g_string_append_printf(text, " and %u more", tables->len - NAMED_TABLES);
-	if (look->message)
-		g_string_append_printf(text, "; %s", look->message);
-	return g_string_free(text, false);
-}
-
-char *look_trouble(const Look *look)
-{
-	const bool fine = look->state == INGESTION_DEPLOYED || look->state == INGESTION_CHANGING ||
-			  look->state == INGESTION_RUNNING || look->state == INGESTION_COMPLETED;
-
-	if (!look->status || (fine && look->recognised))
-		return NULL;
-
-	g_autofree char *particulars = look_particulars(look);
-
-	return g_strdup_printf("Informatica reports the %sstatus '%s'%s%s",
-			       look->recognised ? "" : "unfamiliar ", look->status,
-			       particulars ? "; " : "", particulars ? particulars : "");
 }
 
 json_t *informatica_job_body(int64_t job_id)

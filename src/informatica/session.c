@@ -249,7 +249,7 @@ static InformaticaVerdict login_judge(InformaticaSession *session, const Informa
 				       : informatica_ingestion_url(
 						 json_get_text(reply->body, "serverUrl"), &error);
 
-	if (!url) {
+	if (error) {
 		*problem =
 			g_strdup_printf("The server that the login names cannot be used: %s. Set "
 					"ingestion_url",

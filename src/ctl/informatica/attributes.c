@@ -257,7 +257,7 @@ const char **attribute_targets(const Attribute *attribute)
 
 const char **attribute_loads(const Attribute *attribute)
 {
-	return pick_words(attribute->loads ? attribute->loads : CHANGES | COPIES,
+	return pick_words(attribute->loads ? attribute->loads : CHANGES | 1u << LOAD_INITIAL,
 			  informatica_load_words, LOAD_COUNT);
 }
 
