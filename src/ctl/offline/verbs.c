@@ -20,11 +20,24 @@ static const Option graph_options[] = {
 	{ NULL },
 };
 
+static const Option plan_options[] = {
+	{ "for", "DURATION", "How far to look ahead (default: 24h)" },
+	{ "from", "TIME", "Start then, as if no job had run before (default: now)" },
+	{ "assume", "DURATION", "The length of a run of a job without history (default: 5m)" },
+	{ "timezone", "ZONE", "For the times (default: that of the schedules, else yours)" },
+	{ NULL },
+};
+
 const Verb offline_verbs[] = {
 	{ "check", "[FILE]", 0, 1, "Find errors and likely mistakes in the configuration",
 	  "Reports each as FILE:LINE: cause. Without --online it needs no daemon, network or "
 	  "secret.",
 	  check_options, check_run },
+	{ "plan", "[JOB…]", 0, ANY_NUMBER, "Show the coming runs, their waits and the requests",
+	  "Plays the daemon's own logic forward, and starts nothing. Where it can read the state, "
+	  "it "
+	  "goes on from there, with the durations that the daemon has learnt.",
+	  plan_options, plan_run },
 	{ "graph", "[JOB…]", 0, ANY_NUMBER, "Draw the chains",
 	  "With jobs, only those and all that is upstream or downstream of them.", graph_options,
 	  graph_run },

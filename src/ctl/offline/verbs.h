@@ -6,6 +6,7 @@
 bool check_run(const Invocation *invocation, GError **error);
 bool graph_run(const Invocation *invocation, GError **error);
 bool next_run(const Invocation *invocation, GError **error);
+bool plan_run(const Invocation *invocation, GError **error);
 
 /* The zone of --timezone, else `fallback`, whose reference it takes. */
 GTimeZone *invocation_zone(const Invocation *invocation, GTimeZone *fallback, GError **error);

@@ -1,0 +1,305 @@
+#include "ctl/offline/plan.h"
+
+#include "base/clock.h"
+#include "ctl/offline/verbs.h"
+#include "ctl/output.h"
+#include "provider/provider.h"
+#include "schedule/zone.h"
+#include "store/store.h"
+
+#include <stdio.h>
+
+#define DEFAULT_SPAN DAY
+#define SPAN_MAX (366 * DAY)
+#define ASSUMED_DURATION (5 * MINUTE)
+#define LATEST_START (200 * 365 * DAY) /* vendors' times are kept in nanoseconds, up to 2262 */
+#define PROGRESS_INTERVAL (SECOND / 4)
+
+enum {
+	RUNS_MAX = 500000,
+};
+
+typedef struct {
+	Plan plan;
+	Config *config;
+	bool *shown;       /* for each job */
+	Millis *durations; /* likewise */
+	Engine *engine;
+	Pretence *pretence;
+	GHashTable *unfinished; /* PlannedRun by its id */
+	size_t run_count;       /* shown or not */
+	GStringChunk *strings;
+} Play;
+
+static void planned_run_free(void *data)
+{
+	PlannedRun *run = data;
+
+	g_clear_pointer(&run->waits, g_array_unref);
+	g_free(run);
+}
+
+static void play_clear(Play *play)
+{
+	g_clear_pointer(&play->pretence, pretence_free);
+	g_clear_pointer(&play->engine, engine_free);
+	g_clear_pointer(&play->config, config_unref);
+	g_clear_pointer(&play->plan.zone, g_time_zone_unref);
+	g_ptr_array_unref(play->plan.runs);
+	g_array_unref(play->plan.clock_changes);
+	g_ptr_array_unref(play->plan.assumptions);
+	g_hash_table_unref(play->unfinished);
+	g_string_chunk_free(play->strings);
+	g_free(play->shown);
+	g_free(play->durations);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Play, play_clear)
+
+#define assume(play, ...) g_ptr_array_add((play)->plan.assumptions, g_strdup_printf(__VA_ARGS__))
+
+/* The clock of a plan never steps, so one number serves as both. */
+static Now moment(WallTime time)
+{
+	return (Now){ .tick = time, .wall = time };
+}
+
+static Engine *restored_engine(Play *play, Now now)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Store) store = store_open_read_only(play->config->state_dir, &error);
+	g_autoptr(Engine) engine = provider_engine_new(now);
+
+	if (!store || !store_restore(store, engine, &error)) {
+		assume(play, "There is no history to go by (%s).", error->message);
+		return NULL;
+	}
+	engine_configure(engine, play->config, now);
+	return g_steal_pointer(&engine);
+}
+
+static void choose_durations(Play *play, const Engine *restored, Millis assumed)
+{
+	const unsigned count = play->config->jobs->len;
+	unsigned learnt = 0;
+
+	play->durations = g_new(Millis, count);
+	for (unsigned i = 0; i < count; i++) {
+		const Millis usual = restored ? engine_job_at(restored, i).usual_duration : 0;
+
+		play->durations[i] = usual ? usual : assumed;
+		learnt += usual != 0;
+	}
+	if (learnt > 0)
+		assume(play, "Durations are learnt from history for %u of %u jobs.", learnt, count);
+	if (learnt < count)
+		assume(play, "%s takes %s; --assume changes that.",
+		       learnt ? "A run of any other job" : "Each run", duration_text(assumed).s);
+}
+
+/* From any other time than now, what the daemon is doing or has missed would only mislead. */
+static void prepare_engine(Play *play, bool from_now, Millis assumed)
+{
+	const Now start = moment(play->plan.from);
+	g_autoptr(Engine) restored = restored_engine(play, moment(clock_now().wall));
+
+	choose_durations(play, restored, assumed);
+	if (restored && from_now) {
+		play->engine = g_steal_pointer(&restored);
+	} else {
+		play->engine = provider_engine_new(start);
+		engine_configure(play->engine, play->config, start);
+		assume(play, "No job has run before, and none is held.");
+	}
+	assume(play, "Every run succeeds, no webhook arrives, and nobody else starts a sync.");
+	play->pretence = pretence_new(play->engine, play->durations, start);
+	play->plan.traffic = pretence_traffic(play->pretence);
+}
+
+static char *keep(Play *play, const char *text)
+{
+	return text ? g_string_chunk_insert_const(play->strings, text) : NULL;
+}
+
+static void end_wait(PlannedRun *run, WallTime now)
+{
+	const Wait wait = { run->record.reason, run->record.blocker, now - run->changed_at };
+
+	if (run->record.state != RUN_WAITING || wait.reason == REASON_NONE || wait.length < SECOND)
+		return;
+	if (!run->waits)
+		run->waits = g_array_new(false, false, sizeof wait);
+	g_array_append_val(run->waits, wait);
+}
+
+static void note_change(Play *play, const RunRecord *record, WallTime now)
+{
+	const JobConfig *job = config_find_job(play->config, record->job, NULL);
+	PlannedRun *run = g_hash_table_lookup(play->unfinished, &record->id);
+
+	play->run_count += run_state_ended(record->state);
+	if (!job || !play->shown[job->index])
+		return;
+	if (!run) {
+		run = g_new0(PlannedRun, 1);
+		run->record.id = record->id;
+		g_hash_table_insert(play->unfinished, &run->record.id, run);
+		g_ptr_array_add(play->plan.runs, run);
+	}
+	end_wait(run, now);
+	run->changed_at = now;
+	run->record = *record;
+	run->record.job = (char *)job->name;
+	run->record.blocker = keep(play, record->blocker);
+	run->record.message = run_state_ended(record->state) ? keep(play, record->message) : NULL;
+	run->record.requested_by = run->record.external_id = NULL;
+	if (run_state_ended(record->state))
+		g_hash_table_remove(play->unfinished, &record->id);
+}
+
+static WallTime step(Play *play, Now now)
+{
+	pretence_catch_up(play->pretence, now);
+	engine_advance(play->engine, now);
+
+	const Effects *effects = engine_recorded(play->engine, NULL);
+
+	for (unsigned i = 0; i < effects->changes->len; i++)
+		note_change(play, &g_array_index(effects->changes, Change, i).record, now.wall);
+
+	const Tick next = pretence_answer(play->pretence, effects, now);
+
+	return MAX(next, now.tick);
+}
+
+static bool play_forward(Play *play, GError **error)
+{
+	const Plan *plan = &play->plan;
+	Tick progress_due = clock_now().tick + PROGRESS_INTERVAL;
+
+	for (WallTime time = plan->from; time < plan->until; time = step(play, moment(time))) {
+		if (play->run_count > RUNS_MAX)
+			return fail(error,
+				    "a plan is limited to %d runs, and this has them by %s; "
+				    "give a shorter --for",
+				    RUNS_MAX, time_text_rounded(time).s);
+		if (clock_now().tick < progress_due)
+			continue;
+		progress_due = clock_now().tick + PROGRESS_INTERVAL;
+		progress_show("Planned %s of %s, %zu runs", duration_text(time - plan->from).s,
+			      duration_text(plan->until - plan->from).s, play->run_count);
+	}
+	progress_clear();
+	return true;
+}
+
+static int compare_runs(const void *left, const void *right)
+{
+	const WallTime a = planned_run_time(*(PlannedRun *const *)left);
+	const WallTime b = planned_run_time(*(PlannedRun *const *)right);
+
+	return (a > b) - (a < b);
+}
+
+static int compare_clock_changes(const void *left, const void *right)
+{
+	const ClockChange *a = left, *b = right;
+
+	return (a->at > b->at) - (a->at < b->at);
+}
+
+static void find_clock_changes(Plan *plan, GTimeZone *zone)
+{
+	for (WallTime time = plan->from;;) {
+		const ZonePeriod period = zone_period(zone, time);
+
+		time = zone_period_end(&period, time, plan->until);
+		if (time == TIME_NEVER)
+			return;
+
+		const ClockChange change = { time, zone,
+					     zone_period(zone, time).offset - period.offset };
+
+		if (change.shift != 0)
+			g_array_append_val(plan->clock_changes, change);
+	}
+}
+
+static void complete_plan(Play *play)
+{
+	g_autoptr(GHashTable) zones = g_hash_table_new(NULL, NULL);
+	Plan *plan = &play->plan;
+
+	for (unsigned i = 0; i < plan->runs->len; i++)
+		end_wait(plan->runs->pdata[i], plan->until);
+	for (unsigned i = 0; i < play->config->jobs->len; i++) {
+		const JobConfig *job = play->config->jobs->pdata[i];
+
+		if (play->shown[i] && g_hash_table_add(zones, job->zone))
+			find_clock_changes(plan, job->zone);
+	}
+	g_ptr_array_sort(plan->runs, compare_runs);
+	g_array_sort(plan->clock_changes, compare_clock_changes);
+}
+
+/* The zone that the schedules share, which is the one that their author thinks in; else the user's.
+ */
+static GTimeZone *natural_zone(const Config *config)
+{
+	GTimeZone *shared = NULL;
+
+	for (unsigned i = 0; i < config->jobs->len; i++) {
+		const JobConfig *job = config->jobs->pdata[i];
+
+		if (job->rules && shared && job->zone != shared)
+			return g_time_zone_new_local();
+		shared = job->rules ? job->zone : shared;
+	}
+	return shared ? g_time_zone_ref(shared) : g_time_zone_new_local();
+}
+
+static bool read_options(const Invocation *invocation, Play *play, Millis *assumed, GError **error)
+{
+	Plan *plan = &play->plan;
+	Millis span = DEFAULT_SPAN;
+
+	plan->zone = invocation_zone(invocation, natural_zone(play->config), error);
+	plan->from = clock_now().wall;
+	if (!plan->zone ||
+	    !invocation_time(invocation, "from", plan->zone, 1, &plan->from, error) ||
+	    !invocation_duration(invocation, "for", &span, error) ||
+	    !invocation_duration(invocation, "assume", assumed, error))
+		return false;
+	if (span < SECOND || span > SPAN_MAX)
+		return fail_with(error, ERROR_USAGE, "--for must be from 1s to %s",
+				 duration_text(SPAN_MAX).s);
+	if (*assumed < SECOND)
+		return fail_with(error, ERROR_USAGE, "--assume must be at least 1s");
+	if (plan->from < DAY || plan->from > LATEST_START)
+		return fail_with(error, ERROR_USAGE, "--from is too far from the present");
+	plan->until = plan->from + span;
+	play->shown = invocation_jobs(invocation, play->config, error);
+	return play->shown != NULL;
+}
+
+bool plan_run(const Invocation *invocation, GError **error)
+{
+	Millis assumed = ASSUMED_DURATION;
+	g_auto(Play) play = {
+		.plan.runs = g_ptr_array_new_with_free_func(planned_run_free),
+		.plan.clock_changes = g_array_new(false, false, sizeof(ClockChange)),
+		.plan.assumptions = g_ptr_array_new_with_free_func(g_free),
+		.config = invocation_config(invocation, false, error),
+		.unfinished = g_hash_table_new(g_int64_hash, g_int64_equal),
+		.strings = g_string_chunk_new(BUFSIZ),
+	};
+
+	if (!play.config || !read_options(invocation, &play, &assumed, error))
+		return false;
+	prepare_engine(&play, !invocation_value(invocation, "from"), assumed);
+	if (!play_forward(&play, error))
+		return false;
+	complete_plan(&play);
+	(invocation->json ? plan_print_json : plan_print)(&play.plan);
+	return true;
+}

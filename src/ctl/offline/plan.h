@@ -1,0 +1,41 @@
+/* What playing the engine forward showed. */
+#pragma once
+
+#include "ctl/offline/pretend.h"
+
+typedef struct {
+	Reason reason;
+	const char *blocker; /* may be NULL */
+	Millis length;
+} Wait;
+
+typedef struct {
+	RunRecord record; /* as it last was; it owns no string */
+	WallTime changed_at;
+	GArray *waits; /* of Wait; NULL without any */
+} PlannedRun;
+
+typedef struct {
+	WallTime at;
+	GTimeZone *zone;
+	Millis shift;
+} ClockChange;
+
+typedef struct {
+	WallTime from;
+	WallTime until;
+	GTimeZone *zone;        /* to show times in */
+	GPtrArray *runs;        /* of PlannedRun, in order of time */
+	GArray *clock_changes;  /* of ClockChange, likewise */
+	GPtrArray *assumptions; /* sentences */
+	const GPtrArray *traffic;
+} Plan;
+
+/* Where it stands on the timeline: at its start, or if it has none, when it was due. */
+static inline WallTime planned_run_time(const PlannedRun *run)
+{
+	return run->record.started_at ? run->record.started_at : run->record.due_at;
+}
+
+void plan_print(const Plan *plan);
+void plan_print_json(const Plan *plan);

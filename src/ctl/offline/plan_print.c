@@ -1,0 +1,201 @@
+#include "ctl/offline/plan.h"
+
+#include "ctl/offline/verbs.h"
+#include "ctl/output.h"
+
+#include <inttypes.h>
+
+typedef struct {
+	const Plan *plan;
+	Table *table;
+	ShortText day; /* of the last row */
+} Timeline;
+
+static const char *const wait_phrases[REASON_COUNT] = {
+	[REASON_HELD] = "on hold",
+	[REASON_BLACKOUT] = "for a blackout to end",
+	[REASON_PREVIOUS_RUN] = "for its previous run",
+	[REASON_UPSTREAM] = "for upstream",
+	[REASON_JITTER] = "of jitter",
+	[REASON_RETRY] = "to retry",
+	[REASON_POOL] = "for its pool",
+	[REASON_CONNECTOR] = "for its connector",
+	[REASON_OTHER_SYNC] = "for another sync",
+	[REASON_API] = "for the API",
+};
+
+static int64_t requests_per_hour(const Plan *plan, const Traffic *traffic)
+{
+	const Millis span = plan->until - plan->from;
+
+	return ((traffic->starts + traffic->reads) * HOUR + span / 2) / span;
+}
+
+static char *describe_run(const PlannedRun *run)
+{
+	const RunRecord *record = &run->record;
+	GString *text = g_string_new(record->cause == CAUSE_CATCH_UP ? "catching up" : NULL);
+
+	for (unsigned i = 0; run->waits && i < run->waits->len; i++) {
+		const Wait *wait = &g_array_index(run->waits, Wait, i);
+		const char *phrase = wait_phrases[wait->reason];
+
+		g_string_append_printf(text, "%s%s %s",
+				       i           ? ", "
+				       : text->len ? "; waits "
+						   : "waits ",
+				       duration_text(wait->length).s,
+				       phrase ? phrase : reason_words[wait->reason]);
+		if (wait->blocker)
+			g_string_append_printf(text, " (%s)", wait->blocker);
+	}
+	if (run_state_ended(record->state) && record->state != RUN_SUCCEEDED)
+		g_string_append_printf(text, "%s%s: %s", text->len ? "; " : "",
+				       run_state_words[record->state],
+				       record->message ? record->message : "");
+	return g_string_free(text, false);
+}
+
+static void begin_row(Timeline *timeline, WallTime time, Style style)
+{
+	const ShortText day = zoned_time_text(time, timeline->plan->zone, "%a %F");
+
+	table_text(timeline->table, STYLE_STRONG, g_str_equal(day.s, timeline->day.s) ? "" : day.s);
+	table_text(timeline->table, style, zoned_time_text(time, timeline->plan->zone, "%T").s);
+	timeline->day = day;
+}
+
+static void add_run(Timeline *timeline, const PlannedRun *run)
+{
+	const RunRecord *record = &run->record;
+	const bool troubled = run_state_ended(record->state) && record->state != RUN_SUCCEEDED;
+	g_autofree char *note = describe_run(run);
+	const ShortText end = zoned_time_text(record->ended_at, timeline->plan->zone, "%T");
+
+	begin_row(timeline, planned_run_time(run), record->started_at ? STYLE_PLAIN : STYLE_FAINT);
+	table_text(timeline->table, STYLE_PLAIN,
+		   !record->started_at ? NULL
+		   : record->ended_at  ? end.s
+				       : "later");
+	table_text(timeline->table, STYLE_PLAIN, record->job);
+	table_text(timeline->table, troubled ? STYLE_WARNING : STYLE_FAINT, note);
+}
+
+static void add_clock_change(Timeline *timeline, const ClockChange *change)
+{
+	begin_row(timeline, change->at, STYLE_BUSY);
+	table_text(timeline->table, STYLE_PLAIN, "");
+	table_text(timeline->table, STYLE_PLAIN, "");
+	table_printf(timeline->table, STYLE_BUSY, "the clocks of %s go %s by %s",
+		     g_time_zone_get_identifier(change->zone),
+		     change->shift > 0 ? "forward" : "back", duration_text(ABS(change->shift)).s);
+}
+
+static void print_timeline(const Plan *plan)
+{
+	g_autoptr(Table) table = table_new("DAY", "START", "END", "JOB", "NOTE", NULL);
+	Timeline timeline = { plan, table };
+	const ClockChange *changes = (ClockChange *)plan->clock_changes->data;
+	unsigned change = 0;
+
+	for (unsigned i = 0; i <= plan->runs->len; i++) {
+		const PlannedRun *run = i < plan->runs->len ? plan->runs->pdata[i] : NULL;
+
+		while (change < plan->clock_changes->len &&
+		       (!run || changes[change].at <= planned_run_time(run)))
+			add_clock_change(&timeline, &changes[change++]);
+		if (run)
+			add_run(&timeline, run);
+	}
+	table_print(table);
+	print_blank();
+}
+
+static void print_traffic(const Plan *plan, const Traffic *traffic)
+{
+	const bool over = traffic->quota >= 0 && traffic->busiest_hour > traffic->quota;
+
+	print_part(STYLE_PLAIN,
+		   "[%s] about %" PRId64 " requests an hour, %" PRId64 " in the busiest",
+		   traffic->account, requests_per_hour(plan, traffic), traffic->busiest_hour);
+	if (traffic->quota >= 0)
+		print_part(over ? STYLE_BAD : STYLE_PLAIN, ", %s %s quota of %" PRId64,
+			   over ? "over" : "within", traffic->quota_assumed ? "an assumed" : "its",
+			   traffic->quota);
+	print_line(STYLE_PLAIN, ".");
+}
+
+void plan_print(const Plan *plan)
+{
+	if (plan->runs->len > 0)
+		print_timeline(plan);
+	print_line(STYLE_STRONG, "%u run%s in the %s from %s.", plan->runs->len,
+		   plan->runs->len == 1 ? "" : "s", duration_text(plan->until - plan->from).s,
+		   zoned_time_text(plan->from, plan->zone, "%F %R %Z").s);
+	for (unsigned i = 0; i < plan->traffic->len; i++)
+		if (((Traffic *)plan->traffic->pdata[i])->busiest_hour > 0)
+			print_traffic(plan, plan->traffic->pdata[i]);
+	print_line(STYLE_PLAIN, "Assumed:");
+	for (unsigned i = 0; i < plan->assumptions->len; i++)
+		print_wrapped(STYLE_FAINT, 2, "%s", (char *)plan->assumptions->pdata[i]);
+}
+
+static json_t *run_json(const PlannedRun *run)
+{
+	const RunRecord *record = &run->record;
+	json_t *waits = json_array();
+
+	for (unsigned i = 0; run->waits && i < run->waits->len; i++) {
+		const Wait *wait = &g_array_index(run->waits, Wait, i);
+
+		json_array_append_new(waits,
+				      json_pack("{ss ss? sI}", "reason", reason_words[wait->reason],
+						"blocker", wait->blocker, "seconds",
+						(json_int_t)(wait->length / SECOND)));
+	}
+	return json_pack("{ss ss ss? ss so so so so}", "job", record->job, "state",
+			 run_state_words[record->state], "reason", reason_words[record->reason],
+			 "cause", cause_words[record->cause], "due_at", json_time(record->due_at),
+			 "started_at", json_time(record->started_at), "ended_at",
+			 json_time(record->ended_at), "waits", waits);
+}
+
+static json_t *traffic_json(const Plan *plan, const Traffic *traffic)
+{
+	return json_pack("{ss sI sI sI sI so sb}", "name", traffic->account, "starts",
+			 (json_int_t)traffic->starts, "reads", (json_int_t)traffic->reads,
+			 "requests_per_hour", (json_int_t)requests_per_hour(plan, traffic),
+			 "busiest_hour", (json_int_t)traffic->busiest_hour, "quota",
+			 traffic->quota < 0 ? json_null() : json_integer(traffic->quota),
+			 "quota_assumed", traffic->quota_assumed);
+}
+
+static json_t *clock_change_json(const ClockChange *change)
+{
+	return json_pack("{so ss sI}", "at", json_time(change->at), "timezone",
+			 g_time_zone_get_identifier(change->zone), "seconds",
+			 (json_int_t)(change->shift / SECOND));
+}
+
+void plan_print_json(const Plan *plan)
+{
+	json_t *runs = json_array(), *changes = json_array();
+	json_t *accounts = json_array(), *assumptions = json_array();
+	g_autoptr(json_t) result =
+		json_pack("{so so so so so so}", "from", json_time(plan->from), "until",
+			  json_time(plan->until), "runs", runs, "clock_changes", changes,
+			  "accounts", accounts, "assumptions", assumptions);
+
+	for (unsigned i = 0; i < plan->runs->len; i++)
+		json_array_append_new(runs, run_json(plan->runs->pdata[i]));
+	for (unsigned i = 0; i < plan->clock_changes->len; i++)
+		json_array_append_new(changes, clock_change_json(&g_array_index(plan->clock_changes,
+										ClockChange, i)));
+	for (unsigned i = 0; i < plan->traffic->len; i++)
+		if (((Traffic *)plan->traffic->pdata[i])->busiest_hour > 0)
+			json_array_append_new(accounts,
+					      traffic_json(plan, plan->traffic->pdata[i]));
+	for (unsigned i = 0; i < plan->assumptions->len; i++)
+		json_array_append_new(assumptions, json_text(plan->assumptions->pdata[i]));
+	print_json(result);
+}
