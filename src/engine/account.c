@@ -20,6 +20,18 @@ static void sound_alarm(void *account)
 	alerts_account(account, true);
 }
 
+static void recover(Account *account);
+
+/* With nothing to send, no reply will show that the trouble is over. */
+static void end_silence(void *owner)
+{
+	Account *account = owner;
+
+	if (account->trouble == EXCHANGE_THROTTLED && account->followed->len == 0 &&
+	    g_queue_is_empty(&account->launching))
+		recover(account);
+}
+
 Account *account_find(const Engine *engine, const char *name)
 {
 	for (size_t i = 0; i < engine->accounts->len; i++) {
@@ -43,6 +55,7 @@ Account *account_get(Engine *engine, const char *name)
 		.engine = engine,
 		.name = g_strdup(name),
 		.alarm = { .ring = sound_alarm, .owner = account },
+		.silence_end = { .ring = end_silence, .owner = account },
 		.followed = g_ptr_array_new(),
 		.groups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 						(GDestroyNotify)scope_free),
@@ -190,6 +203,20 @@ static void rest(Account *account, Millis first, Millis longest)
 			now.tick + with_jitter(doubled(first, account->failures++, longest), now);
 }
 
+void account_fall_silent(Account *account, Tick until)
+{
+	account->silent_until = MAX(account->silent_until, until);
+	account->trouble = EXCHANGE_THROTTLED;
+	account->unsaved = true;
+	timer_set(&account->engine->timers, &account->silence_end, account->silent_until);
+
+	g_autofree char *problem = g_strdup_printf(
+		"[%s] is over its request quota, and is left alone until %s.", account->name,
+		time_text_rounded(engine_wall(account->engine, account->silent_until)).s);
+
+	set_problem(account, problem);
+}
+
 static char *suffer(Account *account, const Exchange *exchange)
 {
 	const Engine *engine = account->engine;
@@ -199,14 +226,9 @@ static char *suffer(Account *account, const Exchange *exchange)
 		const Millis silence =
 			exchange->retry_after < 0 ? USUAL_SILENCE : exchange->retry_after;
 
-		account->silent_until =
-			MAX(account->silent_until,
-			    engine->now.tick + CLAMP(silence, SECOND, LONGEST_SILENCE));
-		account->unsaved = true;
-		return g_strdup_printf(
-			"[%s] is over its request quota, and is left alone until %s.",
-			account->name,
-			time_text_rounded(engine_wall(engine, account->silent_until)).s);
+		account_fall_silent(account,
+				    engine->now.tick + CLAMP(silence, SECOND, LONGEST_SILENCE));
+		return g_strdup(account->problem);
 	}
 	if (exchange->result == EXCHANGE_UNAUTHORIZED) {
 		rest(account, GRACE, LONGEST_UNAUTHORIZED_REST);

@@ -135,6 +135,7 @@ static void report_success(const Run *run)
 					    g_strdup_printf("%s has succeeded again.", name));
 
 		alert->recovered_from = MIN(trouble, stale);
+		alert->was_stale = stale != ALERT_COUNT;
 		list_downstream(alert, run->job, was_stopped_by);
 	}
 	if (engine->wanted_alerts & 1U << ALERT_SUCCEEDED)

@@ -175,6 +175,11 @@ void calendar_notice_steps(Engine *engine)
 	const bool stepped = ABS(offset - engine->wall_offset) >= SECOND;
 
 	engine->wall_offset = offset;
+	for (size_t i = 0; stepped && i < engine->accounts->len; i++) {
+		Account *account = engine->accounts->pdata[i];
+
+		account->unsaved |= account->budget.ledger->len > 0;
+	}
 	for (size_t i = 0; stepped && i < engine->jobs->len; i++) {
 		Job *job = engine->jobs->pdata[i];
 

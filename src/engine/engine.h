@@ -33,6 +33,7 @@ typedef struct {
 	GPtrArray *skipped; /* names of the jobs that are skipped because of it */
 	/* Of ALERT_RECOVERED: the event that it ends. */
 	AlertEvent recovered_from;
+	bool was_stale; /* it ends staleness as well */
 } Alert;
 
 /* To be recorded in one transaction. Valid until engine_recorded(). */

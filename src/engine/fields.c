@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#define WRITTEN_AT "written_at"
+
 static json_t *write_member(FieldType type, const void *member, Now now)
 {
 	switch (type) {
@@ -33,6 +35,8 @@ json_t *fields_write(const Field *fields, const void *object, Now now)
 
 		if (value)
 			json_object_set_new_nocheck(notes, fields->name, value);
+		if (value && fields->type == FIELD_TICK)
+			json_object_set_new_nocheck(notes, WRITTEN_AT, json_integer(now.wall));
 	}
 	return notes;
 }
@@ -62,6 +66,8 @@ static void read_member(FieldType type, void *member, const json_t *value, Now n
 
 void fields_read(const Field *fields, void *object, const json_t *notes, Now now)
 {
+	/* If the clock has been set back since, no time is taken to have passed. */
+	now.wall = MAX(now.wall, json_get_integer(notes, WRITTEN_AT));
 	for (; fields->name; fields++) {
 		const json_t *value = json_object_get(notes, fields->name);
 

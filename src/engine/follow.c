@@ -146,6 +146,7 @@ static void judge_idle(Run *run)
 {
 	const Trigger *trigger = &run->trigger;
 	const Outcome outcome = outcome_shown(run);
+	const char *detail = run->target->sight.detail;
 
 	if (outcome != OUTCOME_NONE || is_deferred_anew(run))
 		confirm(run);
@@ -154,9 +155,8 @@ static void judge_idle(Run *run)
 		verdict_succeeded(run);
 	} else if (outcome == OUTCOME_LOST) {
 		run_end(run, RUN_UNKNOWN, REASON_INTERRUPTED,
-			"Syncron stopped while the %s ran, so its result is not known. "
-			"To repeat it: `syncronctl run %s`.",
-			run->target->traits->target, run->job->name);
+			"Its result is not known: %s. To repeat it: `syncronctl run %s`.",
+			detail ? detail : "it can no longer be followed", run->job->name);
 	} else if (is_deferred_anew(run)) {
 		verdict_deferred(run);
 	} else if (outcome == OUTCOME_FAILED) {

@@ -1,6 +1,9 @@
 /* Takes a run from due to triggered. Each pass starts from the top, so any wait can return. */
 #include "engine/parts.h"
 
+/* A wait is saved this often within max_wait, or restarts could make it endless. */
+#define WAIT_SLICES 16
+
 /* Waits that someone asked for do not count towards max_wait. */
 static bool is_deliberate(const Run *run, Reason reason)
 {
@@ -12,11 +15,15 @@ static bool is_deliberate(const Run *run, Reason reason)
 static bool wait_until(Run *run, Tick until)
 {
 	const bool counts = !is_deliberate(run, run->record.reason);
+	const Millis max_wait = run->job->config->max_wait, before = run->waited;
+	const Millis slice = MAX(max_wait / WAIT_SLICES, MINUTE);
 
 	run_count_wait(run, counts);
+	if (run->waited / slice != before / slice)
+		note_run(run);
 	if (counts)
-		until = MIN(until,
-			    run->engine->now.tick + run->job->config->max_wait - run->waited);
+		until = MIN(until, run->engine->now.tick + MIN(max_wait - run->waited,
+							       slice - run->waited % slice));
 	run_wake_at(run, until);
 	return true;
 }

@@ -130,7 +130,8 @@ struct Account {
 	GHashTable *targets[KIND_COUNT]; /* by key */
 
 	Budget budget;
-	Tick silent_until;  /* as the vendor demanded */
+	Tick silent_until; /* as the vendor demanded */
+	Timer silence_end;
 	Tick resting_until; /* after failures */
 	int failures;
 	ExchangeResult trouble;

@@ -123,6 +123,7 @@ void account_free(Account *account);
 void account_configure(Account *account, const AccountConfig *config);
 Scope *account_group(Account *account, const char *name);
 void account_spend(Account *account, Spending spending);
+void account_fall_silent(Account *account, Tick until);
 Tick account_opens_at(const Account *account);
 bool account_may_start(const Account *account);
 bool account_release_launch(Account *account);

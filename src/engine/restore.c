@@ -5,10 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* No saved wait is believed to be longer: the clock may have been wrong when it was saved. */
-#define LONGEST_SAVED_WAIT (7 * DAY)
-#define LONGEST_SAVED_SILENCE HOUR
-
 static Target *read_place(Engine *engine, const json_t *notes, Gate **pool)
 {
 	const char *account = json_get_text(notes, "account"),
@@ -50,8 +46,8 @@ static bool read_account(Engine *engine, const char *name, const json_t *notes)
 	const Tick now = engine->now.tick;
 
 	fields_read(account_fields, account, notes, engine->now);
-	account->silent_until = MIN(account->silent_until, now + LONGEST_SAVED_SILENCE);
-	account->budget.reported_at = MIN(account->budget.reported_at, now);
+	if (account->silent_until > now)
+		account_fall_silent(account, account->silent_until);
 
 	for (WallTime at; ledger && (at = g_ascii_strtoll(ledger, &ledger, 10)) > 0;) {
 		Spending spent;
@@ -136,10 +132,9 @@ static void resume_following(Run *run)
 	Trigger *trigger = &run->trigger;
 	const Moment now = engine_moment(run->engine);
 
-	trigger->sent_at = MIN(trigger->sent_at, now.tick);
 	trigger->answered.serial = now.serial;
-	trigger->answered.tick =
-		trigger->accepted ? MIN(trigger->answered.tick, now.tick) : now.tick;
+	if (!trigger->accepted)
+		trigger->answered.tick = now.tick;
 	gates_enter(run);
 	run->phase = PHASE_FOLLOWING;
 	pace_refresh(run->target);
@@ -158,7 +153,7 @@ static bool read_progress(Run *run, const SavedRun *saved)
 
 	fields_read(run_fields, run, notes, engine->now);
 	run->delayed_for = MAX(delay, REASON_NONE);
-	run->not_before = MIN(run->not_before, engine->now.tick + LONGEST_SAVED_WAIT);
+
 	run->target = read_place(engine, notes, &run->pool);
 
 	const int slot = run->target ? SLOT_ACTIVE : run_home_slot(run);

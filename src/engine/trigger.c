@@ -189,7 +189,8 @@ static Run *take_sent(Engine *engine, RunId id)
 static void settle(Run *run)
 {
 	run_poke(run);
-	note_run(run);
+	if (run->phase != PHASE_ENDED)
+		note_run(run);
 	target_spread_news(run->target);
 	run_unref(run);
 }

@@ -116,7 +116,7 @@ char *fivetran_remedy(Reason obstacle, const char *connector)
 {
 	static const char *const remedies[REASON_COUNT] = {
 		[REASON_PAUSED] = "The connector @ is paused. Resume it in Fivetran, or with "
-				  "'syncronctl connector resume @'.",
+				  "'syncronctl connector unpause @'.",
 		[REASON_INCOMPLETE] = "The connector @ has never passed its setup tests. Finish "
 				      "setting it up, then try 'syncronctl connector test @'.",
 		[REASON_NOT_MANUAL] = "The connector @ is on Fivetran's own schedule. Hand it over "

@@ -131,7 +131,7 @@ static void upstream_passes_exactly_while_its_success_is_recent(void)
 	next_sync(w, "a", (Plan){ 0 });
 	connector(w, "a")->usual.ending = ENDS_BADLY;
 	world_run(w, 3 * HOUR);
-	assert_runs(w, "b", "succeeded succeeded skipped:upstream_stale");
+	assert_runs(w, "b", "succeeded succeeded skipped:upstream_failed");
 }
 
 static void old_success_does_not_pass_upstream_within(void)
@@ -233,7 +233,9 @@ static void watched_sync_has_not_ended_while_it_shows_as_syncing(void)
 	g_autoptr(World) w = boot(WATCHED);
 
 	world_run(w, MINUTE);
-	foreign_sync(w, "a", (Plan){ 20 * MINUTE, .stamp_lag = -10 * MINUTE });
+	foreign_sync(w, "a", (Plan){ 2 * MINUTE, .stamp_lag = -25 * SECOND });
+	world_run(w, 100 * SECOND);
+	world_cue(w, connector(w, "a")->current);
 	world_run(w, HOUR);
 	assert_runs(w, "a", "succeeded");
 	assert_asked(w, "b", 0, sync_of(w, "a", 0)->ended_at, 5 * MINUTE + SECOND);

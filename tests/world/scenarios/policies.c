@@ -260,7 +260,7 @@ static void max_wait_ends_any_wait_but_a_hold(void)
 	hold(w, "held", TIME_NEVER);
 	world_run(w, 30 * MINUTE);
 	world_restart(w, SECOND);
-	world_run_until(w, TODAY("13:02:00"));
+	world_run_until(w, TODAY("13:06:00"));
 	g_assert_cmpint(run_of(w, "pooled", 0)->record.reason, ==, REASON_MAX_WAIT);
 	g_assert_cmpint(run_of(w, "busy", 0)->record.reason, ==, REASON_MAX_WAIT);
 	g_assert_cmpint(run_of(w, "later", 0)->record.reason, ==, REASON_MAX_WAIT);

@@ -168,7 +168,7 @@ static void long_rescheduling_survives_a_restart_cheaply(void)
 	request(w, "other");
 	world_run(w, 4 * HOUR);
 	assert_runs(w, "other", "succeeded");
-	world_restart(w, MINUTE);
+	world_restart(w, SECOND);
 	world_run_until(w, "2027-01-05T08:09:00Z");
 	assert_triggers(w, "a", 1);
 	g_assert_cmpint(
@@ -306,7 +306,7 @@ static void obstacles_end_the_run_with_nothing_sent(void)
 		Reason reason;
 		const char *remedy;
 	} cases[] = {
-		{ PAUSED, REASON_PAUSED, "resume" },
+		{ PAUSED, REASON_PAUSED, "unpause" },
 		{ AUTOMATIC, REASON_NOT_MANUAL, "adopt" },
 		{ INCOMPLETE, REASON_INCOMPLETE, "setup" },
 		{ DELETED, REASON_NOT_FOUND, "connector list" },

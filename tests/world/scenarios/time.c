@@ -169,6 +169,20 @@ static void clock_steps_move_no_deadline(void)
 	}
 }
 
+static void clock_set_back_while_down_lengthens_no_wait(void)
+{
+	g_autoptr(World) w = boot(JOB("a", "retries = 1\nretry_delay = 20m"));
+
+	next_sync(w, "a", (Plan){ .ending = ENDS_BADLY });
+	request(w, "a");
+	world_run(w, 10 * MINUTE);
+	world_crash(w);
+	world_step_clock(w, -400 * DAY);
+	world_restart(w, 0);
+	world_run(w, 30 * MINUTE);
+	assert_runs(w, "a", "succeeded");
+}
+
 static void day_of_sleep_gives_one_catch_up(void)
 {
 	g_autoptr(World) w = boot(JOB("a", HOURLY) JOB("b", "after = a")
@@ -215,6 +229,7 @@ const Scenario time_scenarios[] = {
 	SCENARIO(clock_stepping_back_repeats_nothing),
 	SCENARIO(schedule_resumes_after_a_jump_of_years_is_corrected),
 	SCENARIO(clock_steps_move_no_deadline),
+	SCENARIO(clock_set_back_while_down_lengthens_no_wait),
 	SCENARIO(day_of_sleep_gives_one_catch_up),
 	SCENARIO(sync_that_ended_during_a_long_sleep_succeeds),
 	SCENARIO(year_of_a_daily_chain),

@@ -155,9 +155,21 @@ static void silence_after_a_429_outlasts_a_restart_and_holds_triggers(void)
 	world_run_until(w, TODAY("13:00:00"));
 	g_assert_cmpuint(w->network->calls->len, ==, 1);
 	assert_runs(w, "b", "waiting:api");
+	g_assert_cmpuint(problem_count(w, PROBLEM_ACCOUNT), ==, 1);
 	world_run(w, 15 * MINUTE);
 	assert_runs(w, "a", "succeeded");
 	assert_runs(w, "b", "succeeded");
+}
+
+static void silence_that_nothing_waits_out_passes_by_itself(void)
+{
+	g_autoptr(World) w = boot(JOB("a", AT_NOON));
+
+	next_sync(w, "a", (Plan){ .ending = ENDS_BADLY });
+	network_inject(w->network, (Fault){ FAULT_429, "sync-history", .retry_after = MINUTE });
+	world_run(w, HOUR);
+	g_assert_cmpuint(problem_count(w, PROBLEM_ACCOUNT), ==, 0);
+	assert_alerts(w, "failed:a");
 }
 
 static void refused_key_alerts_once_and_mends_on_reload(void)
@@ -390,6 +402,7 @@ const Scenario trouble_scenarios[] = {
 	SCENARIO(one_connector_that_draws_errors_does_not_stop_the_rest),
 	SCENARIO(small_quota_holds_and_a_429_silences),
 	SCENARIO(silence_after_a_429_outlasts_a_restart_and_holds_triggers),
+	SCENARIO(silence_that_nothing_waits_out_passes_by_itself),
 	SCENARIO(refused_key_alerts_once_and_mends_on_reload),
 	SCENARIO(stalled_reply_does_not_delay_another_job),
 	SCENARIO(single_read_decides_about_a_connector_missing_from_the_list),

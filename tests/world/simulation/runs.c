@@ -138,7 +138,12 @@ static void check_verdict(Simulation *simulation, const ModelRun *run, Ending en
 	for (size_t i = 0; i < connector->syncs->len; i++) {
 		const Sync *sync = connector_sync(connector, i);
 
-		if (!sync->began_at || !sync->ended_at || sync->plan.ending != ending)
+		/* Informatica tells when a load was stopped. */
+		const bool stopped = sync->plan.ending == ENDS_SILENTLY &&
+				     connector->account == simulation->world->informatica;
+
+		if (!sync->began_at || !sync->ended_at ||
+		    (stopped ? ENDS_BADLY : sync->plan.ending) != ending)
 			continue;
 		if (sync->began_at >= MAX(looked, run->created_at))
 			return;

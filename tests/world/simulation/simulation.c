@@ -107,7 +107,7 @@ static void bring_back(Simulation *simulation)
 
 	simulation->tally->crashes++;
 	simulation->died_at = world->time->now;
-	if (world->unsaved || simulation->clock_stepped) {
+	if (world->unsaved) {
 		simulation->amnesia = true;
 		memset(simulation->silent_until, 0, sizeof simulation->silent_until);
 	}

@@ -161,7 +161,7 @@ static void check_reads(Simulation *simulation, const Account *account, int64_t 
 	}
 }
 
-/* What was spent is kept by the wall clock, on disk; it cannot outlast the loss of either. */
+/* What was spent while nothing could be saved does not outlast a crash. */
 void check_quota(Simulation *simulation)
 {
 	const World *world = simulation->world;
