@@ -54,10 +54,11 @@ static void end_entry(Entries *entries)
 
 static bool add_command_line(Entries *entries, const Line *line, GError **error)
 {
+	const size_t start = entries->pending->len;
 	const char *doubt = NULL;
 
-	if (!syntax_check_characters(line->text, error) ||
-	    !syntax_append_command(entries->pending, line->text, &doubt, error))
+	if (!syntax_append_command(entries->pending, line->text, &doubt, error) ||
+	    !syntax_check_characters(entries->pending->str + start, error))
 		return false;
 	if (doubt)
 		loader_warn(entries->loader, entries->section, line->number, "%s", doubt);

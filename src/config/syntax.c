@@ -6,6 +6,11 @@
 
 #define CURLY_QUOTES "‘’“”„"
 
+enum {
+	ZERO_WIDTH_NON_JOINER = 0x200C,
+	ZERO_WIDTH_JOINER = 0x200D,
+};
+
 static bool is_in(char character, const char *set)
 {
 	return character && strchr(set, character);
@@ -30,15 +35,26 @@ void syntax_strip_comment(char *value)
 	g_strchomp(value);
 }
 
+static bool is_invisible(gunichar character)
+{
+	const GUnicodeType type = g_unichar_type(character);
+
+	/* Some scripts, and emoji, are spelt with these. */
+	if (character == ZERO_WIDTH_NON_JOINER || character == ZERO_WIDTH_JOINER)
+		return false;
+	return type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT ||
+	       g_unichar_isspace(character);
+}
+
 bool syntax_check_characters(const char *text, GError **error)
 {
 	for (const char *at = text; *at; at = g_utf8_next_char(at)) {
-		if (g_ascii_isprint(*at) || *at == '\t')
+		if (g_ascii_isprint(*at) || is_in(*at, "\t\n"))
 			continue;
 
 		const gunichar character = g_utf8_get_char(at);
 
-		if (!g_unichar_isprint(character) || g_unichar_isspace(character))
+		if (is_invisible(character))
 			return fail(error, "the line has the invisible character U+%04X; retype it",
 				    character);
 		if (at == text && g_utf8_strchr(CURLY_QUOTES, -1, character))

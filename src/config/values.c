@@ -15,6 +15,10 @@
 
 #define WORD_SEPARATORS "," BLANKS QUOTES
 
+enum {
+	ZONE_SUGGESTIONS_MAX = 100, /* each is a search of all zones */
+};
+
 static void *field(const Value *value)
 {
 	return section_field(value->section, value->key);
@@ -134,10 +138,11 @@ static bool parse_action(Value *value, GError **error)
 
 static bool parse_zone(Value *value, GError **error)
 {
-	GTimeZone *zone = zone_find(value->text, error);
+	const bool suggest = value->loader->faults->len < ZONE_SUGGESTIONS_MAX;
+	GTimeZone *zone = zone_find(value->text, suggest ? error : NULL);
 
 	if (!zone)
-		return false;
+		return suggest ? false : fail(error, "unknown time zone '%s'", value->text);
 	g_ptr_array_add(value->loader->storage->zones, zone);
 	*(GTimeZone **)field(value) = zone;
 	return true;

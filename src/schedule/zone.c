@@ -68,7 +68,7 @@ GTimeZone *zone_find(const char *name, GError **error)
 	const char *exact = g_hash_table_lookup(names, lower);
 
 	if (!exact) {
-		g_autofree char *hint = name_hint(names, name);
+		g_autofree char *hint = error ? name_hint(names, name) : g_strdup("");
 
 		fail(error, "unknown time zone '%s'%s", name, hint);
 		return NULL;

@@ -151,6 +151,7 @@ static void test_commands(void)
 		{ "'/opt/my tools/run' now", "/opt/my tools/run|now" },
 		{ "./run\ndirectory = /srv", "/srv/run" },
 		{ "sh -c 'a && b > $HOME'", "sh|-c|a && b > $HOME" },
+		{ "echo 👩\u200D💻 # a\u00A0note", "echo|👩\u200D💻" },
 		{ "a ; b", "a", 1 },
 		{ "a && b", "a|&&|b", 1 },
 	};
