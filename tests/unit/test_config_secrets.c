@@ -91,8 +91,8 @@ static void test_all_faults_and_no_secret(void)
 {
 	static const char *const causes[] = {
 		"absent: No such file",
-		"set 'secret_file', the systemd credential fivetran-b-secret, or the variable "
-		"FIVETRAN_B_APISECRET",
+		"fivetran-b.secret, or set 'secret_file'",
+		"credential fivetran-b-secret, or the variable FIVETRAN_B_APISECRET",
 		"it must be one line",
 		"it is empty",
 		"[notify n] the URL must be https",
