@@ -5,7 +5,7 @@
 #define POLL_SHARE 0.95 /* of the reads; the rest is kept for starts */
 
 #define REQUEST_PRICE 0.21
-#define BYTES_PER_REQUEST 300000.0 /* that cost as much, while neither is scarce */
+#define BYTES_PER_REQUEST 150000.0 /* that cost as much, while neither is scarce */
 #define PLENTY 0.25                /* the part of a limit that is spent at the base price */
 #define LEAST_LEFT 0.01
 
