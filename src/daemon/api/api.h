@@ -1,0 +1,22 @@
+/* The control API, as the rest of the daemon sees it. docs/api.md describes it for its users. */
+#pragma once
+
+#include "daemon/service.h"
+
+/* Admits, routes and answers one request. A RequestReceiver whose data is the Service. */
+void api_receive(const Request *request, Client *client, void *service);
+
+void events_tell_run(Service *service, const RunRecord *run);
+void events_tell_action(Service *service, const UserAction *action);
+void events_tell_health(Service *service, const GArray *problems);
+
+/* Answers those whose request has progressed. */
+void requests_answer_waiters(Service *service);
+
+Metrics *metrics_new(void);
+void metrics_free(Metrics *metrics);
+void metrics_count_change(Metrics *metrics, const Change *change);
+void metrics_count_exchange(Metrics *metrics, const char *account, const Exchange *exchange);
+
+Deliveries *deliveries_new(void);
+void deliveries_free(Deliveries *deliveries);

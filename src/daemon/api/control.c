@@ -1,0 +1,305 @@
+/* What users ask the daemon to do. */
+#include "daemon/api/routes.h"
+
+#include "base/clock.h"
+
+static const char *const *as_names(GPtrArray *names)
+{
+	g_ptr_array_add(names, NULL);
+	return (const char *const *)names->pdata;
+}
+
+static void add_listed_jobs(const Call *call, GPtrArray *names)
+{
+	const json_t *listed = json_object_get(call->parameters, "jobs");
+
+	for (size_t i = 0; i < json_array_size(listed); i++)
+		g_ptr_array_add(names, (char *)json_string_value(json_array_get(listed, i)));
+}
+
+static bool with_chosen_jobs(Call *call, ChosenHandler *handle, GError **error)
+{
+	const Config *config = engine_config(call->service->engine);
+	const char *group = json_get_text(call->parameters, "group");
+	const bool all = json_get_flag(call->parameters, "all");
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	add_listed_jobs(call, names);
+	if ((names->len > 0) + (group != NULL) + all != 1)
+		return fail_with(error, ERROR_USAGE,
+				 "give exactly one of 'jobs', 'group' and 'all'");
+	if (group)
+		return group_resolve(call, group, handle, error);
+	for (size_t i = 0; all && i < config->jobs->len; i++)
+		g_ptr_array_add(names, (char *)((const JobConfig *)config->jobs->pdata[i])->name);
+	return handle(call, as_names(names), error);
+}
+
+static bool act(Call *call, UserAction action, GError **error)
+{
+	action.at = clock_now().wall;
+	if (service_act(call->service, &action, error))
+		return true;
+	call->status = STATUS_UNAVAILABLE;
+	return false;
+}
+
+/* Ends a reply with the runs as they are on disk. */
+static bool close_with_runs(Call *call, const GArray *ids, GError **error)
+{
+	write_open(&call->out, "runs", '[');
+	for (size_t i = 0; i < ids->len; i++)
+		if (!history_run(call->service->host.store, g_array_index(ids, RunId, i),
+				 write_run_element, &call->out, error))
+			return false;
+	write_close(&call->out, ']');
+	write_close(&call->out, '}');
+	return true;
+}
+
+/* Run */
+
+static bool preview_run(Call *call, const RunRequest *request, GError **error)
+{
+	g_autoptr(GPtrArray) jobs = engine_preview(call->service->engine, request, error);
+	Writer *out = &call->out;
+	JobView view;
+
+	if (!jobs)
+		return false;
+	write_open(out, NULL, '{');
+	write_open(out, "jobs", '[');
+	for (size_t i = 0; i < jobs->len; i++) {
+		const JobConfig *job = jobs->pdata[i];
+
+		write_open(out, NULL, '{');
+		write_text(out, "name", job->name);
+		write_text(out, "kind", job_kind_words[job->kind]);
+		write_text(out, "action", action_words[job->action]);
+		write_text(out, "target", job->target);
+		write_job_names(out, "after", &job->upstreams);
+		write_flag(out, "held",
+			   engine_find_job(call->service->engine, job->name, &view, NULL) &&
+				   view.hold);
+		write_close(out, '}');
+	}
+	write_close(out, ']');
+	write_close(out, '}');
+	return true;
+}
+
+static char *describe_flags(const RunRequest *request)
+{
+	g_autofree char *flags =
+		g_strconcat(request->only ? " --only" : "", request->now ? " --now" : "",
+			    request->force ? " --force" : "", NULL);
+
+	return *flags ? g_strdup(flags + 1) : NULL;
+}
+
+static bool check_remote(Call *call, bool has_flags, GError **error)
+{
+	const JobConfig *job =
+		config_find_job(engine_config(call->service->engine), call->subject, error);
+
+	if (!job)
+		return false;
+	if (!job->remote)
+		return call_refuse(call, STATUS_FORBIDDEN, error,
+				   "%s cannot be requested remotely without `remote = yes`",
+				   job->name);
+	return !has_flags || call_refuse(call, STATUS_FORBIDDEN, error,
+					 "a remote request takes no parameter but 'awaited'");
+}
+
+bool post_run(Call *call, GError **error)
+{
+	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(RunId));
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autofree char *by = call_asker(call);
+
+	if (call->subject)
+		g_ptr_array_add(names, call->subject);
+	add_listed_jobs(call, names);
+
+	const RunRequest request = { .jobs = as_names(names),
+				     .by = by,
+				     .only = json_get_flag(call->parameters, "only"),
+				     .now = json_get_flag(call->parameters, "now"),
+				     .force = json_get_flag(call->parameters, "force"),
+				     .awaited = json_get_flag(call->parameters, "awaited") };
+	const bool dry = json_get_flag(call->parameters, "dry_run");
+	g_autofree char *flags = describe_flags(&request);
+
+	if (call->door != DOOR_SOCKET && !check_remote(call, flags || dry, error))
+		return false;
+	if (dry)
+		return preview_run(call, &request, error);
+
+	const RequestId id =
+		engine_request(call->service->engine, &request, ids, clock_now(), error);
+
+	if (!id ||
+	    !act(call,
+		 (UserAction){ .by = by, .verb = "run", .jobs = request.jobs, .detail = flags },
+		 error))
+		return false;
+	write_open(&call->out, NULL, '{');
+	write_number(&call->out, "request", id);
+	write_number(&call->out, "id", g_array_index(ids, RunId, 0));
+	return close_with_runs(call, ids, error);
+}
+
+/* Cancel, hold and resume */
+
+static bool cancel_jobs(Call *call, const char *const *jobs, GError **error)
+{
+	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(RunId));
+	g_autofree char *by = call_asker(call);
+
+	write_open(&call->out, NULL, '{');
+	return engine_cancel(call->service->engine, jobs, by, ids, clock_now(), error) &&
+	       act(call, (UserAction){ .by = by, .verb = "cancel", .jobs = jobs }, error) &&
+	       close_with_runs(call, ids, error);
+}
+
+bool post_cancel(Call *call, GError **error)
+{
+	return with_chosen_jobs(call, cancel_jobs, error);
+}
+
+static char *describe_hold(const Hold *hold)
+{
+	if (hold->until == TIME_NEVER)
+		return g_strdup(hold->reason);
+	return g_strconcat("until ", time_text_rounded(hold->until).s, hold->reason ? ": " : NULL,
+			   hold->reason, NULL);
+}
+
+static void write_runs_under_way(Writer *out, const Engine *engine, const char *const *jobs)
+{
+	JobView job;
+
+	write_open(out, "running", '[');
+	for (; *jobs && engine_find_job(engine, *jobs, &job, NULL); jobs++) {
+		const RunRecord *run = job.unfinished[0];
+
+		if (run && (run->state == RUN_STARTING || run->state == RUN_RUNNING))
+			write_run(out, NULL, run);
+	}
+	write_close(out, ']');
+}
+
+static bool hold_jobs(Call *call, const char *const *jobs, GError **error)
+{
+	Engine *engine = call->service->engine;
+	const Now now = clock_now();
+	g_autofree char *by = call_asker(call);
+	const Hold hold = { .since = now.wall,
+			    .until = call_number(call, "until", TIME_NEVER),
+			    .reason = (char *)json_get_text(call->parameters, "reason"),
+			    .by = by };
+	g_autofree char *detail = describe_hold(&hold);
+
+	if (hold.until <= now.wall)
+		return fail_with(error, ERROR_USAGE, "%s has passed, so nothing would be held",
+				 time_text_rounded(hold.until).s);
+	if (!engine_hold(engine, jobs, &hold, json_get_flag(call->parameters, "draining"), now,
+			 error) ||
+	    !act(call, (UserAction){ .by = by, .verb = "hold", .jobs = jobs, .detail = detail },
+		 error))
+		return false;
+	write_open(&call->out, NULL, '{');
+	write_texts(&call->out, "jobs", jobs);
+	write_runs_under_way(&call->out, engine, jobs);
+	write_close(&call->out, '}');
+	return true;
+}
+
+bool post_hold(Call *call, GError **error)
+{
+	return with_chosen_jobs(call, hold_jobs, error);
+}
+
+static bool resume_jobs(Call *call, const char *const *jobs, GError **error)
+{
+	Engine *engine = call->service->engine;
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autofree char *by = call_asker(call);
+	JobView job;
+
+	for (; *jobs; jobs++) {
+		if (!engine_find_job(engine, *jobs, &job, error))
+			return false;
+		if (job.hold)
+			g_ptr_array_add(names, (char *)*jobs);
+	}
+
+	const char *const *held = as_names(names);
+
+	if (*held && (!engine_hold(engine, held, NULL, false, clock_now(), error) ||
+		      !act(call, (UserAction){ .by = by, .verb = "resume", .jobs = held }, error)))
+		return false;
+	write_open(&call->out, NULL, '{');
+	write_texts(&call->out, "jobs", held);
+	write_close(&call->out, '}');
+	return true;
+}
+
+bool post_resume(Call *call, GError **error)
+{
+	return with_chosen_jobs(call, resume_jobs, error);
+}
+
+/* Reload and test */
+
+static int64_t count_missing(const Config *from, const Config *in)
+{
+	int64_t count = 0;
+
+	for (size_t i = 0; i < from->jobs->len; i++)
+		count +=
+			!config_find_job(in, ((const JobConfig *)from->jobs->pdata[i])->name, NULL);
+	return count;
+}
+
+bool post_reload(Call *call, GError **error)
+{
+	const Service *service = call->service;
+	g_autoptr(Config) before = config_ref((Config *)engine_config(service->engine));
+	g_autofree char *by = call_asker(call);
+
+	if (!service->host.reload(service->host.data, by, error)) {
+		call->status = STATUS_BAD_CONFIGURATION;
+		return false;
+	}
+
+	const Config *after = engine_config(service->engine);
+
+	write_open(&call->out, NULL, '{');
+	write_number(&call->out, "jobs", after->jobs->len);
+	write_number(&call->out, "added", count_missing(after, before));
+	write_number(&call->out, "removed", count_missing(before, after));
+	write_close(&call->out, '}');
+	return true;
+}
+
+static void on_tested(json_t *results, void *data)
+{
+	Call *call = data;
+
+	write_open(&call->out, NULL, '{');
+	write_json(&call->out, "results", results);
+	write_close(&call->out, '}');
+	call_answer(call, NULL);
+}
+
+bool post_notify_test(Call *call, GError **error)
+{
+	if (!call_keep(call, NULL, error) ||
+	    !notifier_test(call->service->notifier, json_get_text(call->parameters, "name"),
+			   on_tested, call, call_unref, error))
+		return false;
+	call_ref(call);
+	return true;
+}

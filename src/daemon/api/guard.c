@@ -1,0 +1,163 @@
+/* Who may come in over TCP, and how often. The Unix socket is guarded by its mode. */
+#include "daemon/api/routes.h"
+
+#include "base/clock.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+enum {
+	/* Slow requests count for more, so that a listener gets at most 1/this of the loop. */
+	LOOP_SHARE = 4,
+	LOOPBACK_NETWORK = 127,
+};
+
+typedef struct {
+	Millis interval; /* that each request uses up */
+	Millis credit;   /* that may be used in advance */
+} Rate;
+
+static const Rate usual_rate = { SECOND / 50, 4 * SECOND };
+
+/* A thousand syncs may end together, and Fivetran retries only minutes later. */
+static const Rate signed_rate = { SECOND / 500, 10 * SECOND };
+
+static const Rate *rate_of(const Call *call)
+{
+	return call->door == DOOR_WEBHOOK && call->has_token ? &signed_rate : &usual_rate;
+}
+
+/* Strangers have an allowance of their own, so that they cannot use up that of the others. */
+static Tick *busy_until(const Call *call)
+{
+	return &call->service->busy_until[call->door][call->has_token];
+}
+
+void guard_charge(const Call *call, Millis elapsed)
+{
+	Tick *busy = busy_until(call);
+
+	*busy = MAX(*busy, clock_now().tick) + MAX(rate_of(call)->interval, elapsed * LOOP_SHARE);
+}
+
+static bool check_rate(Call *call, GError **error)
+{
+	return *busy_until(call) - clock_now().tick < rate_of(call)->credit ||
+	       call_refuse(call, STATUS_TOO_MANY, error,
+			   "too many requests; try again in a second");
+}
+
+bool secrets_equal(const char *given, const char *secret)
+{
+	/* Digests, so that not even the length shows. */
+	g_autofree char *a = g_compute_checksum_for_string(G_CHECKSUM_SHA256, given, -1);
+	g_autofree char *b = g_compute_checksum_for_string(G_CHECKSUM_SHA256, secret, -1);
+	unsigned difference = 0;
+
+	for (size_t i = 0; a[i]; i++)
+		difference |= (unsigned)(a[i] ^ b[i]);
+	return difference == 0;
+}
+
+static const char *after_scheme(const char *header, const char *scheme)
+{
+	const size_t size = strlen(scheme);
+
+	if (g_ascii_strncasecmp(header, scheme, size) != 0 || header[size] != ' ')
+		return NULL;
+	return header + size + strspn(header + size, " ");
+}
+
+/* A browser resends a Basic password by itself, even for another site, so that one only reads. */
+static char *presented_token(const Call *call, const char *header)
+{
+	const char *bearer = after_scheme(header, "Bearer"), *basic = after_scheme(header, "Basic");
+	size_t size;
+
+	if (!basic || g_str_equal(call->request->method, "POST"))
+		return g_strdup(bearer);
+
+	g_autofree char *pair = (char *)g_base64_decode(basic, &size);
+	const char *colon = size ? memchr(pair, ':', size) : NULL;
+
+	return colon ? g_strndup(colon + 1, size - (size_t)(colon + 1 - pair)) : NULL;
+}
+
+static bool names_loopback(const char *host)
+{
+	g_autofree char *name = g_strndup(host, strcspn(host, ":"));
+	struct in_addr address;
+
+	if (inet_pton(AF_INET, name, &address) == 1)
+		return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == LOOPBACK_NETWORK;
+	return g_ascii_strcasecmp(name, "localhost") == 0 || g_str_equal(host, "[::1]") ||
+	       g_str_has_prefix(host, "[::1]:");
+}
+
+/* Neither relayed by a proxy, nor sent by a page whose own name was pointed at loopback. */
+static bool is_local(Client *client)
+{
+	const char *host = client->header(client, "Host");
+
+	return (!host || names_loopback(host)) && !client->header(client, "X-Forwarded-For") &&
+	       !client->header(client, "Forwarded");
+}
+
+static const ListenerConfig *http_listener(const Call *call)
+{
+	return &engine_config(call->service->engine)->http;
+}
+
+static bool demand_token(Call *call, const char *cause, GError **error)
+{
+	const bool reading = !g_str_equal(call->request->method, "POST");
+
+	call->client->add_header(call->client, "WWW-Authenticate",
+				 reading ? "Basic realm=\"Syncron: the password is the token\""
+					 : "Bearer");
+	return call_refuse(call, STATUS_UNAUTHORIZED, error,
+			   "%s; send the [http] token as 'Authorization: Bearer TOKEN'", cause);
+}
+
+static bool admit_to_http(Call *call, GError **error)
+{
+	const ListenerConfig *listener = http_listener(call);
+	const char *header = call->client->header(call->client, "Authorization");
+	g_autofree char *token = header ? presented_token(call, header) : NULL;
+	const char *secret = listener->secret.value;
+
+	call->has_token = token && secret && secrets_equal(token, secret);
+	if (!check_rate(call, error))
+		return false;
+	if (call->has_token || (!header && listener->loopback && is_local(call->client)))
+		return true;
+	if (header)
+		return demand_token(call, "the credentials are wrong", error);
+	if (secret)
+		return demand_token(call, "this needs the token", error);
+	return call_refuse(call, STATUS_FORBIDDEN, error,
+			   "without token_file, [http] answers only direct requests for localhost");
+}
+
+bool guard_admit(Call *call, GError **error)
+{
+	if (call->door == DOOR_SOCKET)
+		return true;
+	if (call->door == DOOR_HTTP)
+		return admit_to_http(call, error);
+	call->has_token = webhook_is_signed(call);
+	return check_rate(call, error);
+}
+
+bool guard_allow(Call *call, Access access, GError **error)
+{
+	if (call->door != DOOR_HTTP || access == ACCESS_READ)
+		return true;
+	if (access == ACCESS_LOCAL)
+		return call_refuse(call, STATUS_FORBIDDEN, error,
+				   "this is served only on the daemon's Unix socket");
+	if (!http_listener(call)->secret.value)
+		return call_refuse(call, STATUS_FORBIDDEN, error,
+				   "remote requests need token_file in [http]");
+	return call->has_token || demand_token(call, "this needs the token", error);
+}

@@ -1,0 +1,187 @@
+/* What has happened: runs, their output, and who asked for what. */
+#include "daemon/api/routes.h"
+
+#include "base/text.h"
+
+enum {
+	USUAL_LIMIT = 50,
+	MAX_LIMIT = 10000,
+};
+
+/* The store is asked for one row more than fits, which tells whether there is another page. */
+typedef struct {
+	Writer *out;
+	int64_t room;
+	int64_t last_id;
+} Listing;
+
+static bool listing_admit(Listing *listing, int64_t id)
+{
+	if (--listing->room < 0)
+		return false;
+	listing->last_id = id;
+	return true;
+}
+
+static void listing_close(const Listing *listing)
+{
+	write_close(listing->out, ']');
+	write_count(listing->out, "next", listing->room < 0 ? listing->last_id : -1);
+	write_close(listing->out, '}');
+}
+
+static void note_found(G_GNUC_UNUSED const RunRecord *run, void *found)
+{
+	*(bool *)found = true;
+}
+
+/* A removed job is known for as long as it has history. */
+static bool check_job(const Service *service, const char *name, GError **error)
+{
+	bool found = false;
+	JobView view;
+
+	return history_runs(service->host.store, &HISTORY_OF(name, 1), note_found, &found, error) &&
+	       (found || engine_find_job(service->engine, name, &view, error));
+}
+
+static bool read_states(const Call *call, unsigned *states, GError **error)
+{
+	const json_t *words = json_object_get(call->parameters, "state");
+
+	for (size_t i = 0; i < json_array_size(words); i++) {
+		Nearest nearest = { .wanted = json_string_value(json_array_get(words, i)) };
+		const int state = text_index(nearest.wanted, run_state_words, RUN_STATE_COUNT);
+
+		if (state >= 0) {
+			*states |= 1U << state;
+			continue;
+		}
+		for (size_t other = 0; other < RUN_STATE_COUNT; other++)
+			nearest_offer(&nearest, run_state_words[other]);
+
+		g_autofree char *hint = nearest_hint(&nearest);
+
+		return fail_with(error, ERROR_USAGE, "there is no state '%s'%s", nearest.wanted,
+				 hint);
+	}
+	return true;
+}
+
+static bool listing_open(Call *call, const char *key, HistoryFilter *filter, Listing *listing,
+			 GError **error)
+{
+	*listing = (Listing){ .out = &call->out, .room = USUAL_LIMIT };
+	if (!call_limit(call, MAX_LIMIT, &listing->room, error))
+		return false;
+	*filter = (HistoryFilter){ .job = json_get_text(call->parameters, "job"),
+				   .since = call_number(call, "since", TIME_NONE),
+				   .until = call_number(call, "until", TIME_NEVER),
+				   .before = call_number(call, "before", INT64_MAX),
+				   .limit = listing->room + 1 };
+	write_open(&call->out, NULL, '{');
+	write_open(&call->out, key, '[');
+	return read_states(call, &filter->states, error) &&
+	       (!filter->job || check_job(call->service, filter->job, error));
+}
+
+static void list_run(const RunRecord *run, void *data)
+{
+	Listing *listing = data;
+
+	if (listing_admit(listing, run->id))
+		write_run(listing->out, NULL, run);
+}
+
+bool get_runs(Call *call, GError **error)
+{
+	HistoryFilter filter;
+	Listing listing;
+
+	if (!listing_open(call, "runs", &filter, &listing, error) ||
+	    !history_runs(call->service->host.store, &filter, list_run, &listing, error))
+		return false;
+	listing_close(&listing);
+	return true;
+}
+
+static void list_action(const UserAction *action, void *data)
+{
+	Listing *listing = data;
+
+	if (!listing_admit(listing, action->id))
+		return;
+	write_open(listing->out, NULL, '{');
+	write_number(listing->out, "id", action->id);
+	write_action_members(listing->out, action);
+	write_close(listing->out, '}');
+}
+
+bool get_actions(Call *call, GError **error)
+{
+	HistoryFilter filter;
+	Listing listing;
+
+	if (!listing_open(call, "actions", &filter, &listing, error) ||
+	    !history_actions(call->service->host.store, &filter, list_action, &listing, error))
+		return false;
+	listing_close(&listing);
+	return true;
+}
+
+bool get_run(Call *call, GError **error)
+{
+	RunId id;
+
+	return call_subject_id(call, &id, error) &&
+	       history_run(call->service->host.store, id, write_run_element, &call->out, error);
+}
+
+static void write_run_member(const RunRecord *run, void *out)
+{
+	write_run(out, "run", run);
+}
+
+static char *bytes_as_text(GBytes *bytes)
+{
+	size_t size;
+	const char *data = g_bytes_get_data(bytes, &size);
+
+	return size ? g_utf8_make_valid(data, (gssize)size) : g_strdup("");
+}
+
+static bool write_output(Call *call, RunId id, GError **error)
+{
+	Store *store = call->service->host.store;
+	g_autoptr(GBytes) output = scheduler_output(call->service->scheduler, id);
+
+	write_open(&call->out, NULL, '{');
+	if (!history_run(store, id, write_run_member, &call->out, error) ||
+	    (!output && !history_output(store, id, &output, error)))
+		return false;
+
+	g_autofree char *text = output ? bytes_as_text(output) : NULL;
+
+	write_text(&call->out, "output", text);
+	write_close(&call->out, '}');
+	return true;
+}
+
+bool get_run_output(Call *call, GError **error)
+{
+	RunId id;
+
+	return call_subject_id(call, &id, error) && write_output(call, id, error);
+}
+
+bool get_job_output(Call *call, GError **error)
+{
+	RunId id;
+
+	if (!check_job(call->service, call->subject, error) ||
+	    !history_last_started(call->service->host.store, call->subject, &id, error))
+		return false;
+	return id ? write_output(call, id, error)
+		  : fail_with(error, ERROR_NOT_FOUND, "no run of %s has started yet",
+			      call->subject);
+}

@@ -1,0 +1,329 @@
+/* Prometheus's text format. */
+#include "daemon/api/routes.h"
+
+#include "base/clock.h"
+
+#include <string.h>
+
+#define NO_SAMPLE INT64_C(-1)
+
+static const Millis handover_bounds[] = { 50,          100,        250,        500,
+					  SECOND,      2 * SECOND, 5 * SECOND, 10 * SECOND,
+					  30 * SECOND, MINUTE,     5 * MINUTE };
+
+struct Metrics {
+	int64_t handovers_within[G_N_ELEMENTS(handover_bounds)];
+	int64_t handovers;
+	Millis handover_total;
+	GHashTable *requests; /* each count by its labels */
+	int64_t deliveries[DELIVERY_COUNT];
+};
+
+typedef enum {
+	UNIT_ONE,
+	UNIT_SECONDS, /* from milliseconds */
+} Unit;
+
+typedef struct {
+	const char *name; /* without the prefix; a counter's ends in _total */
+	const char *help;
+	Unit unit;
+} Family;
+
+Metrics *metrics_new(void)
+{
+	Metrics *metrics = g_new0(Metrics, 1);
+
+	metrics->requests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	return metrics;
+}
+
+void metrics_free(Metrics *metrics)
+{
+	g_hash_table_unref(metrics->requests);
+	g_free(metrics);
+}
+
+/* Writing */
+
+static GString *add_label(GString *labels, const char *name, const char *value)
+{
+	if (labels->len > 0)
+		g_string_append_c(labels, ',');
+	g_string_append(g_string_append(labels, name), "=\"");
+	for (; *value; value++) {
+		if (*value == '"' || *value == '\\' || *value == '\n')
+			g_string_append_c(labels, '\\');
+		g_string_append_c(labels, *value == '\n' ? 'n' : *value);
+	}
+	return g_string_append_c(labels, '"');
+}
+
+static const char *only_label(GString *labels, const char *name, const char *value)
+{
+	return add_label(g_string_truncate(labels, 0), name, value)->str;
+}
+
+static void write_heading_as(GString *text, const Family *family, const char *type)
+{
+	g_string_append_printf(text, "# HELP syncron_%s %s\n# TYPE syncron_%s %s\n", family->name,
+			       family->help, family->name, type);
+}
+
+static void write_heading(GString *text, const Family *family)
+{
+	write_heading_as(text, family,
+			 g_str_has_suffix(family->name, "_total") ? "counter" : "gauge");
+}
+
+static void write_sample(GString *text, const Family *family, const char *labels, int64_t value)
+{
+	if (value < 0)
+		return;
+	g_string_append(g_string_append(text, "syncron_"), family->name);
+	if (labels)
+		g_string_append_c(g_string_append(g_string_append_c(text, '{'), labels), '}');
+	g_string_append_c(text, ' ');
+	(family->unit == UNIT_SECONDS ? append_seconds : append_integer)(text, value);
+	g_string_append_c(text, '\n');
+}
+
+static void write_single(GString *text, Family family, const char *labels, int64_t value)
+{
+	write_heading(text, &family);
+	write_sample(text, &family, labels, value);
+}
+
+/* Counting */
+
+void metrics_count_change(Metrics *metrics, const Change *change)
+{
+	if (change->handover < 0)
+		return;
+	metrics->handovers++;
+	metrics->handover_total += change->handover;
+	for (size_t i = 0; i < G_N_ELEMENTS(handover_bounds); i++)
+		metrics->handovers_within[i] += change->handover <= handover_bounds[i];
+}
+
+void metrics_count_exchange(Metrics *metrics, const char *account, const Exchange *exchange)
+{
+	g_autoptr(GString) labels = add_label(g_string_new(NULL), "account", account);
+
+	g_string_append_printf(labels, ",status=\"%d\"", exchange->status);
+
+	int64_t *count = g_hash_table_lookup(metrics->requests, labels->str);
+
+	if (!count)
+		g_hash_table_insert(metrics->requests, g_strdup(labels->str),
+				    count = g_new0(int64_t, 1));
+	++*count;
+}
+
+void metrics_count_delivery(Metrics *metrics, DeliveryResult result)
+{
+	metrics->deliveries[result]++;
+}
+
+/* Jobs */
+
+static int64_t known_time(WallTime time)
+{
+	return time == TIME_NONE || time == TIME_NEVER ? NO_SAMPLE : time;
+}
+
+static int64_t job_last_success(const JobView *job)
+{
+	return known_time(job->last_success);
+}
+
+static int64_t job_last_duration(const JobView *job)
+{
+	const RunRecord *run = job->last_run;
+
+	return run && run->started_at ? run->ended_at - run->started_at : NO_SAMPLE;
+}
+
+static int64_t job_last_succeeded(const JobView *job)
+{
+	return job->last_run ? job->last_run->state == RUN_SUCCEEDED : NO_SAMPLE;
+}
+
+static int64_t job_usual_duration(const JobView *job)
+{
+	return job->usual_duration ? job->usual_duration : NO_SAMPLE;
+}
+
+static int64_t job_running_since(const JobView *job)
+{
+	return job->unfinished[0] ? known_time(job->unfinished[0]->started_at) : NO_SAMPLE;
+}
+
+static int64_t job_next_due(const JobView *job)
+{
+	return known_time(job->next_at);
+}
+
+static int64_t job_stale(const JobView *job)
+{
+	return job->stale;
+}
+
+static int64_t job_held(const JobView *job)
+{
+	return job->hold != NULL;
+}
+
+static const struct {
+	Family family;
+	int64_t (*value)(const JobView *job);
+} job_gauges[] = {
+	{ { "job_last_success_timestamp_seconds", "When it last succeeded.", UNIT_SECONDS },
+	  job_last_success },
+	{ { "job_last_duration_seconds", "How long its last run took.", UNIT_SECONDS },
+	  job_last_duration },
+	{ { "job_last_run_succeeded", "Whether its last run succeeded." }, job_last_succeeded },
+	{ { "job_usual_duration_seconds", "How long it usually takes.", UNIT_SECONDS },
+	  job_usual_duration },
+	{ { "job_start_timestamp_seconds", "When its unfinished run started.", UNIT_SECONDS },
+	  job_running_since },
+	{ { "job_next_timestamp_seconds", "When it is next due.", UNIT_SECONDS }, job_next_due },
+	{ { "job_stale", "Whether its last success is too old." }, job_stale },
+	{ { "job_held", "Whether it is held." }, job_held },
+};
+
+/* The label is not `job`, which Prometheus keeps for itself. */
+static void write_job_gauges(GString *text, const Engine *engine, GString *labels)
+{
+	for (size_t gauge = 0; gauge < G_N_ELEMENTS(job_gauges); gauge++) {
+		write_heading(text, &job_gauges[gauge].family);
+		for (size_t i = 0; i < engine_job_count(engine); i++) {
+			const JobView job = engine_job_at(engine, i);
+
+			write_sample(text, &job_gauges[gauge].family,
+				     only_label(labels, "job_name", job.name),
+				     job_gauges[gauge].value(&job));
+		}
+	}
+}
+
+static void write_outcomes(GString *text, const Engine *engine, GString *labels)
+{
+	static const Family family = { "job_runs_total", "Runs that have ended, by state." };
+
+	write_heading(text, &family);
+	for (size_t i = 0; i < engine_job_count(engine); i++) {
+		const JobView job = engine_job_at(engine, i);
+		const size_t shared = strlen(only_label(labels, "job_name", job.name));
+
+		for (RunState state = RUN_SUCCEEDED; state < RUN_STATE_COUNT; state++) {
+			add_label(g_string_truncate(labels, shared), "state",
+				  run_state_words[state]);
+			write_sample(text, &family, labels->str, job.outcomes[state]);
+		}
+	}
+}
+
+/* The rest */
+
+static void write_accounts(GString *text, const Engine *engine, GString *labels)
+{
+	static const Family families[] = {
+		{ "account_up", "Whether its API works." },
+		{ "account_quota_requests", "Requests an hour that its API allows." },
+		{ "account_quota_remaining_requests", "What is left of that, as last reported." },
+		{ "account_last_hour_requests", "Requests that Syncron made in the last hour." },
+		{ "account_hooked", "Whether webhooks announce the ends of its syncs." },
+	};
+	g_autoptr(GArray) accounts = engine_accounts(engine, clock_now());
+
+	for (size_t family = 0; family < G_N_ELEMENTS(families); family++) {
+		write_heading(text, &families[family]);
+		for (size_t i = 0; i < accounts->len; i++) {
+			const AccountView *account = &g_array_index(accounts, AccountView, i);
+			const int64_t values[G_N_ELEMENTS(families)] = {
+				!account->problem, account->quota, account->remaining,
+				account->requests_last_hour, account->hooked
+			};
+
+			write_sample(text, &families[family],
+				     only_label(labels, "account", account->name), values[family]);
+		}
+	}
+}
+
+static void write_traffic(GString *text, const Metrics *metrics, GString *labels)
+{
+	static const Family requests = { "api_requests_total",
+					 "Requests to vendors, by HTTP status; 0 for no answer." };
+	static const Family deliveries = { "webhook_deliveries_total", "Webhooks received." };
+	static const char *const results[DELIVERY_COUNT] = { [DELIVERY_CUED] = "cued",
+							     [DELIVERY_DUPLICATE] = "duplicate",
+							     [DELIVERY_IGNORED] = "ignored",
+							     [DELIVERY_REFUSED] = "refused" };
+	GHashTableIter each;
+	void *key, *count;
+
+	write_heading(text, &requests);
+	g_hash_table_iter_init(&each, metrics->requests);
+	while (g_hash_table_iter_next(&each, &key, &count))
+		write_sample(text, &requests, key, *(int64_t *)count);
+	write_heading(text, &deliveries);
+	for (size_t i = 0; i < DELIVERY_COUNT; i++)
+		write_sample(text, &deliveries, only_label(labels, "result", results[i]),
+			     metrics->deliveries[i]);
+}
+
+static void write_handovers(GString *text, const Metrics *metrics, GString *labels)
+{
+	static const Family bucket = { "handover_seconds_bucket" };
+
+	write_heading_as(text,
+			 &(Family){ "handover_seconds",
+				    "From the end of an upstream to the start that it released." },
+			 "histogram");
+	for (size_t i = 0; i < G_N_ELEMENTS(handover_bounds); i++) {
+		g_string_printf(labels, "le=\"%g\"", (double)handover_bounds[i] / SECOND);
+		write_sample(text, &bucket, labels->str, metrics->handovers_within[i]);
+	}
+	write_sample(text, &bucket, "le=\"+Inf\"", metrics->handovers);
+	write_sample(text, &(Family){ "handover_seconds_sum", .unit = UNIT_SECONDS }, NULL,
+		     metrics->handover_total);
+	write_sample(text, &(Family){ "handover_seconds_count" }, NULL, metrics->handovers);
+}
+
+static void write_summary(GString *text, const Service *service)
+{
+	const Summary summary = engine_summary(service->engine);
+
+	write_single(text, (Family){ "build_info", "Always 1." }, "version=\"" PACKAGE_VERSION "\"",
+		     1);
+	write_single(
+		text,
+		(Family){ "start_timestamp_seconds", "When the daemon started.", UNIT_SECONDS },
+		NULL, service->started_at);
+	write_single(text, (Family){ "problems", "Health is degraded while there is any." }, NULL,
+		     (int64_t)summary.problems);
+	write_single(text, (Family){ "scheduling", "Whether runs can be recorded and started." },
+		     NULL, summary.scheduling);
+	write_single(text, (Family){ "unfinished_runs", "Runs that wait, and that are under way." },
+		     "phase=\"waiting\"", (int64_t)summary.waiting);
+	write_sample(text, &(Family){ "unfinished_runs" }, "phase=\"running\"",
+		     (int64_t)summary.running);
+}
+
+bool get_metrics(Call *call, G_GNUC_UNUSED GError **error)
+{
+	const Service *service = call->service;
+	g_autoptr(GString) labels = g_string_new(NULL);
+	GString *text = call->out.text;
+
+	call->type = "text/plain; version=0.0.4; charset=utf-8";
+	write_summary(text, service);
+	write_accounts(text, service->engine, labels);
+	write_traffic(text, service->metrics, labels);
+	write_handovers(text, service->metrics, labels);
+	write_job_gauges(text, service->engine, labels);
+	write_outcomes(text, service->engine, labels);
+	return true;
+}

@@ -1,0 +1,155 @@
+/* From a query and a JSON body to one object of parameters, each of its proper type. */
+#include "daemon/api/call.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+	MAX_TEXT_BYTES = 1000,
+};
+
+static const char *const expectations[] = {
+	[PARAMETER_FLAG] = "true or false",
+	[PARAMETER_NUMBER] = "a whole number, not negative",
+	[PARAMETER_TIME] = "a time since 1970, such as 2027-03-14T07:00:00Z",
+	[PARAMETER_TEXT] = "text of at most 1000 bytes",
+	[PARAMETER_LIST] = "a list of names",
+};
+
+static const Parameter *find(const Parameter *known, const char *name, GError **error)
+{
+	Nearest nearest = { .wanted = name };
+
+	for (; known && known->name; known++) {
+		if (g_str_equal(known->name, name))
+			return known;
+		nearest_offer(&nearest, known->name);
+	}
+
+	g_autofree char *hint = nearest_hint(&nearest);
+
+	fail_with(error, ERROR_USAGE, "there is no parameter '%.100s' here%s", name, hint);
+	return NULL;
+}
+
+static bool is_text(const json_t *value)
+{
+	return json_is_string(value) && json_string_length(value) <= MAX_TEXT_BYTES;
+}
+
+static bool is_list(const json_t *value)
+{
+	for (size_t i = 0; i < json_array_size(value); i++)
+		if (!is_text(json_array_get(value, i)))
+			return false;
+	return json_is_array(value);
+}
+
+/* A new reference, or NULL for a value of another type. */
+static json_t *convert(ParameterType type, json_t *value)
+{
+	WallTime time;
+
+	if (type == PARAMETER_TIME)
+		return time_parse(json_string_value(value), &time) && time >= 0 ? json_integer(time)
+										: NULL;
+
+	const bool fits = (type == PARAMETER_FLAG && json_is_boolean(value)) ||
+			  (type == PARAMETER_NUMBER && json_is_integer(value) &&
+			   json_integer_value(value) >= 0) ||
+			  (type == PARAMETER_TEXT && is_text(value)) ||
+			  (type == PARAMETER_LIST && is_list(value));
+
+	return fits ? json_incref(value) : NULL;
+}
+
+static bool add(Call *call, const Parameter *parameter, json_t *given, GError **error)
+{
+	g_autoptr(json_t) value = convert(parameter->type, given);
+	json_t *earlier = json_object_get(call->parameters, parameter->name);
+
+	if (!value)
+		return fail_with(error, ERROR_USAGE, "'%s' must be %s", parameter->name,
+				 expectations[parameter->type]);
+	if (!earlier)
+		json_object_set(call->parameters, parameter->name, value);
+	else if (parameter->type == PARAMETER_LIST)
+		json_array_extend(earlier, value);
+	else
+		return fail_with(error, ERROR_USAGE, "'%s' is given twice", parameter->name);
+	return true;
+}
+
+static json_t *value_from_query(ParameterType type, const char *text)
+{
+	if (type == PARAMETER_FLAG || type == PARAMETER_NUMBER)
+		return json_loads(text, JSON_DECODE_ANY, NULL);
+	return type == PARAMETER_LIST ? json_pack("[s]", text) : json_string(text);
+}
+
+static bool read_query(Call *call, const Parameter *known, const char *query, GError **error)
+{
+	g_autoptr(GError) malformed = NULL;
+	GUriParamsIter pairs;
+
+	g_uri_params_iter_init(&pairs, query, -1, "&", G_URI_PARAMS_NONE);
+	for (;;) {
+		g_autofree char *name = NULL, *text = NULL;
+
+		if (!g_uri_params_iter_next(&pairs, &name, &text, &malformed))
+			return !malformed ||
+			       fail_with(error, ERROR_USAGE, "the query is malformed: %s",
+					 malformed->message);
+
+		const Parameter *parameter = find(known, name, error);
+		g_autoptr(json_t) value =
+			parameter ? value_from_query(parameter->type, text) : NULL;
+
+		if (!parameter || !add(call, parameter, value, error))
+			return false;
+	}
+}
+
+static bool read_body(Call *call, const Parameter *known, GError **error)
+{
+	json_error_t syntax;
+	g_autoptr(json_t) body = json_loadb(call->request->body, call->request->body_size,
+					    JSON_REJECT_DUPLICATES, &syntax);
+	const char *name;
+	json_t *value;
+
+	if (!body)
+		return fail_with(error, ERROR_USAGE, "the body is not JSON: line %d, column %d: %s",
+				 syntax.line, syntax.column, syntax.text);
+	if (!json_is_object(body))
+		return fail_with(error, ERROR_USAGE, "the body must be a JSON object");
+	json_object_foreach(body, name, value) {
+		const Parameter *parameter = find(known, name, error);
+
+		if (!parameter || (!json_is_null(value) && !add(call, parameter, value, error)))
+			return false;
+	}
+	return true;
+}
+
+bool call_read_parameters(Call *call, const Parameter *known, const char *query, GError **error)
+{
+	return (!query || read_query(call, known, query, error)) &&
+	       (!call->request->body_size || read_body(call, known, error));
+}
+
+int64_t call_number(const Call *call, const char *name, int64_t fallback)
+{
+	const json_t *value = json_object_get(call->parameters, name);
+
+	return value ? json_integer_value(value) : fallback;
+}
+
+bool call_limit(const Call *call, int64_t most, int64_t *limit, GError **error)
+{
+	*limit = call_number(call, "limit", *limit);
+	return (*limit >= 1 && *limit <= most) ||
+	       fail_with(error, ERROR_USAGE, "'limit' must be from 1 to %" PRId64, most);
+}

@@ -1,0 +1,59 @@
+/* Every endpoint. */
+#pragma once
+
+#include "daemon/api/call.h"
+
+typedef enum {
+	ACCESS_READ,    /* the socket and [http] */
+	ACCESS_REMOTE,  /* the socket, and [http] with the token */
+	ACCESS_LOCAL,   /* the socket */
+	ACCESS_WEBHOOK, /* [webhook], which serves nothing else */
+} Access;
+
+typedef struct {
+	const char *method;
+	const char *path; /* a segment in capitals stands for the call's subject */
+	Access access;
+	Handler *handle;
+	const Parameter *parameters; /* may be NULL */
+} Route;
+
+/* Ended by an empty one. */
+extern const Route api_routes[];
+
+Handler get_status, get_health, get_healthz, get_upcoming;
+Handler get_runs, get_run, get_run_output, get_job_output, get_actions, get_request;
+Handler get_why, get_events, get_metrics;
+Handler post_run, post_cancel, post_hold, post_resume, post_reload, post_notify_test;
+Handler post_webhook;
+
+/* Checks the sender's credentials and rate, before anything is parsed. */
+bool guard_admit(Call *call, GError **error);
+
+/* Fails unless the route is open to this call. */
+bool guard_allow(Call *call, Access access, GError **error);
+
+/* Counts an admitted call that kept the loop busy for so long. */
+void guard_charge(const Call *call, Millis elapsed);
+
+/* Whether the body carries the [webhook] secret's signature. */
+bool webhook_is_signed(const Call *call);
+
+/* In a time that does not depend on where they differ. */
+bool secrets_equal(const char *given, const char *secret);
+
+/* `jobs` is ended by NULL. It does a handler's work, now or later. */
+typedef bool ChosenHandler(Call *call, const char *const *jobs, GError **error);
+
+/* Asks Fivetran which jobs are in the group, keeping the call meanwhile. */
+bool group_resolve(Call *call, const char *group, ChosenHandler *handle, GError **error);
+
+typedef enum {
+	DELIVERY_CUED,
+	DELIVERY_DUPLICATE,
+	DELIVERY_IGNORED,
+	DELIVERY_REFUSED,
+	DELIVERY_COUNT,
+} DeliveryResult;
+
+void metrics_count_delivery(Metrics *metrics, DeliveryResult result);

@@ -1,0 +1,59 @@
+/* One request and the way back to its sender, without saying what carries them. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Where a request came in. */
+typedef enum {
+	DOOR_SOCKET,
+	DOOR_HTTP,
+	DOOR_WEBHOOK,
+	DOOR_COUNT,
+} Door;
+
+typedef enum {
+	STATUS_OK = 200,
+	STATUS_BAD_REQUEST = 400,
+	STATUS_UNAUTHORIZED = 401,
+	STATUS_FORBIDDEN = 403,
+	STATUS_NOT_FOUND = 404,
+	STATUS_BAD_METHOD = 405,
+	STATUS_CONFLICT = 409,
+	STATUS_TOO_LARGE = 413,
+	STATUS_BAD_CONFIGURATION = 422,
+	STATUS_TOO_MANY = 429,
+	STATUS_FAILED = 500,
+	STATUS_UNAVAILABLE = 503,
+} Status;
+
+/* Valid until its receiver returns. */
+typedef struct {
+	Door door;
+	const char *method;
+	const char *target; /* the path and the query, still percent-encoded */
+	const char *body;   /* never NULL, and not ended by a NUL */
+	size_t body_size;
+} Request;
+
+typedef struct Client Client;
+struct Client {
+	/* Of the request; NULL where it has none. */
+	const char *(*header)(Client *client, const char *name);
+	/* A user's name, or an address. The caller frees it. */
+	char *(*peer)(Client *client);
+	/* Of the reply. */
+	void (*add_header)(Client *client, const char *name, const char *value);
+	/* Takes the body. The client must not be used afterwards. */
+	void (*reply)(Client *client, Status status, GString *body);
+	/*
+	 * Keeps the client for a later reply or a stream, unless too many are kept. `released` is
+	 * called once it has been answered or has left.
+	 */
+	bool (*keep)(Client *client, GDestroyNotify released, void *data);
+	/* A piece of a kept client's endless reply. */
+	void (*stream)(Client *client, const GString *piece);
+};
+
+/* The JSON of an error reply. */
+GString *refusal_body(Status status, const char *message);

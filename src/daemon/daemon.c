@@ -1,0 +1,300 @@
+#include "daemon/daemon.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "daemon/api/api.h"
+#include "daemon/listeners.h"
+#include "daemon/watch.h"
+#include "http/client.h"
+#include "store/adoptions.h"
+
+#include <event2/event.h>
+#include <inttypes.h>
+#include <malloc.h>
+#include <signal.h>
+#include <systemd/sd-daemon.h>
+
+struct Daemon {
+	struct event_base *events;
+	GPtrArray *own_events;
+	struct event *wake;
+	Store *store;
+	HttpClient *http;
+	Service *service;
+	Listeners *listeners;
+	Watch *alarm;
+	Watch *clock_steps;
+	Watch *adoptions;
+	char *status; /* as systemd last heard it */
+};
+
+Config *daemon_load_config(const char *path, GError **error)
+{
+	g_autoptr(Config) config = config_load(path, error);
+
+	if (!config || !config_read_secrets(config, error))
+		return NULL;
+	for (size_t i = 0; i < config->warnings->len; i++) {
+		g_autofree char *text =
+			remark_text(&g_array_index(config->warnings, Remark, i), "");
+
+		log_line(LOG_WARNING, "%s", text);
+	}
+	return g_steal_pointer(&config);
+}
+
+void daemon_log_error(const GError *error)
+{
+	g_auto(GStrv) lines = g_strsplit(error->message, "\n", -1);
+
+	for (char **line = lines; *line; line++)
+		if (**line)
+			log_line(LOG_ERR, "%s", *line);
+}
+
+static const Config *running_config(const Daemon *daemon)
+{
+	return engine_config(daemon->service->engine);
+}
+
+/* Stepping */
+
+static void report_status(Daemon *daemon)
+{
+	const Summary summary = engine_summary(daemon->service->engine);
+	g_autoptr(GString) status = g_string_new(NULL);
+
+	if (summary.problems)
+		g_string_printf(status, "Degraded, see `syncronctl health`. ");
+	g_string_append_printf(status, "%zu job%s: %zu running, %zu waiting", summary.jobs,
+			       summary.jobs == 1 ? "" : "s", summary.running, summary.waiting);
+	if (summary.next_at != TIME_NEVER)
+		g_string_append_printf(status, "; next due at %s",
+				       time_text_rounded(summary.next_at).s);
+	if (g_strcmp0(status->str, daemon->status) != 0)
+		sd_notifyf(false, "STATUS=%s", status->str);
+	text_set(&daemon->status, status->str);
+}
+
+/* At the usual priority, so that one step records all the replies that came in together. */
+static void wake(void *data)
+{
+	event_active(((Daemon *)data)->wake, EV_TIMEOUT, 0);
+}
+
+static void step(void *data)
+{
+	service_step(((Daemon *)data)->service);
+}
+
+static void on_woken(G_GNUC_UNUSED evutil_socket_t unused, G_GNUC_UNUSED short what, void *daemon)
+{
+	step(daemon);
+}
+
+static void on_stepped(void *data, Tick deadline)
+{
+	Daemon *daemon = data;
+
+	watch_alarm_set(daemon->alarm, deadline);
+	report_status(daemon);
+}
+
+static void read_adoptions(void *data)
+{
+	Daemon *daemon = data;
+	g_autoptr(GError) error = NULL;
+
+	if (!adoptions_apply(running_config(daemon)->state_dir, daemon->service->engine,
+			     clock_now(), &error))
+		daemon_log_error(error);
+	wake(daemon);
+}
+
+/* Reloading */
+
+static bool check_unchanged(const Config *next, const char *key, const char *running,
+			    const char *wanted, GError **error)
+{
+	return g_str_equal(running, wanted) ||
+	       fail(error, "%s: changing `%s` from %s to %s needs a restart, not a reload",
+		    next->path, key, running, wanted);
+}
+
+static bool apply_config_file(Daemon *daemon, GError **error)
+{
+	const Config *running = running_config(daemon);
+	g_autoptr(Config) next = daemon_load_config(running->path, error);
+
+	if (!next || !check_unchanged(next, "socket", running->socket, next->socket, error) ||
+	    !check_unchanged(next, "state_dir", running->state_dir, next->state_dir, error) ||
+	    !listeners_configure(daemon->listeners, next, error))
+		return false;
+	service_configure(daemon->service, next);
+	read_adoptions(daemon);
+	return true;
+}
+
+static bool reload(void *data, const char *by, GError **error)
+{
+	static const char *const no_jobs[] = { NULL };
+	Daemon *daemon = data;
+	g_autoptr(GError) refusal = NULL;
+
+	sd_notifyf(false, "RELOADING=1\nMONOTONIC_USEC=%" PRId64, g_get_monotonic_time());
+
+	const bool applied = apply_config_file(daemon, &refusal);
+
+	if (applied) {
+		const UserAction action = {
+			.at = clock_now().wall, .by = by, .verb = "reload", .jobs = no_jobs
+		};
+
+		/* The file itself is the record of a reload, so a full disk does not fail it. */
+		service_act(daemon->service, &action, NULL);
+		log_line(LOG_NOTICE, "reloaded %s", running_config(daemon)->path);
+	} else {
+		daemon_log_error(refusal);
+		log_line(LOG_ERR, "the reload was refused; the running configuration stays");
+		g_propagate_error(error, g_steal_pointer(&refusal));
+	}
+	malloc_trim(0);
+	sd_notify(false, "READY=1");
+	return applied;
+}
+
+/* Signals and the watchdog */
+
+static void on_signal(evutil_socket_t number, G_GNUC_UNUSED short what, void *data)
+{
+	Daemon *daemon = data;
+
+	if (number == SIGHUP)
+		reload(daemon, "SIGHUP", NULL);
+	else if (number == SIGTERM || number == SIGINT)
+		event_base_loopbreak(daemon->events);
+}
+
+static void on_watchdog(G_GNUC_UNUSED evutil_socket_t unused, G_GNUC_UNUSED short what,
+			G_GNUC_UNUSED void *data)
+{
+	sd_notify(false, "WATCHDOG=1");
+}
+
+static void event_release(void *event)
+{
+	event_free(event);
+}
+
+static struct event *own_event(Daemon *daemon, int source, short what, event_callback_fn callback)
+{
+	struct event *event = event_new(daemon->events, source, what, callback, daemon);
+
+	g_ptr_array_add(daemon->own_events, event);
+	return event;
+}
+
+static void listen_to_system(Daemon *daemon)
+{
+	/* The last two are caught rather than ignored, which commands would inherit. */
+	static const int signals[] = { SIGHUP, SIGTERM, SIGINT, SIGPIPE, SIGXFSZ };
+	uint64_t watchdog_micros;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+		event_add(own_event(daemon, signals[i], EV_SIGNAL | EV_PERSIST, on_signal), NULL);
+	if (sd_watchdog_enabled(true, &watchdog_micros) > 0) {
+		const struct timeval half = clock_timeval(MAX((Millis)watchdog_micros / 2000, 1));
+
+		event_add(own_event(daemon, -1, EV_PERSIST, on_watchdog), &half);
+	}
+}
+
+/* Life cycle */
+
+static struct event_base *loop_new(void)
+{
+	struct event_config *settings = event_config_new();
+
+	/* After each client's turn, look for more urgent work. */
+	event_config_set_max_dispatch_interval(settings, NULL, 1, PRIORITY_CLIENTS);
+
+	struct event_base *events = event_base_new_with_config(settings);
+
+	event_config_free(settings);
+	event_base_priority_init(events, PRIORITY_COUNT);
+	return events;
+}
+
+static bool open_service(Daemon *daemon, Config *config, GError **error)
+{
+	daemon->store = store_open(config->state_dir, error);
+	if (!daemon->store)
+		return false;
+
+	const ServiceHost host = { .events = daemon->events,
+				   .transport = http_client_transport(daemon->http),
+				   .store = daemon->store,
+				   .data = daemon,
+				   .wake = wake,
+				   .stepped = on_stepped,
+				   .reload = reload };
+
+	daemon->service = service_new(&host, config, error);
+	return daemon->service != NULL;
+}
+
+Daemon *daemon_new(Config *config, GError **error)
+{
+	g_autoptr(Daemon) daemon = g_new0(Daemon, 1);
+	struct event_base *events = daemon->events = loop_new();
+
+	daemon->own_events = g_ptr_array_new_with_free_func(event_release);
+	daemon->wake = own_event(daemon, -1, 0, on_woken);
+	daemon->http = http_client_new(events);
+	listen_to_system(daemon);
+
+	/* The store's lock comes first, so that a second daemon leaves the sockets alone. */
+	if (!open_service(daemon, config, error) ||
+	    !(daemon->alarm = watch_alarm(events, step, daemon, error)) ||
+	    !(daemon->clock_steps = watch_clock_steps(events, step, daemon, error)) ||
+	    !(daemon->adoptions = watch_file(events, config->state_dir, ADOPTIONS_FILE,
+					     read_adoptions, daemon, error)) ||
+	    !(daemon->listeners =
+		      listeners_new(events, config, api_receive, daemon->service, error)))
+		return NULL;
+	return g_steal_pointer(&daemon);
+}
+
+bool daemon_run(Daemon *daemon, GError **error)
+{
+	log_line(LOG_NOTICE, "syncrond " PACKAGE_VERSION " started with %s",
+		 running_config(daemon)->path);
+	read_adoptions(daemon);
+	step(daemon);
+	malloc_trim(0);
+	sd_notify(false, "READY=1");
+
+	if (event_base_dispatch(daemon->events) != 0)
+		return fail(error, "the event loop failed");
+
+	sd_notify(false, "STOPPING=1");
+	log_line(LOG_NOTICE, "stopping; unfinished runs are picked up at the next start");
+	return true;
+}
+
+void daemon_free(Daemon *daemon)
+{
+	listeners_free(daemon->listeners);
+	http_client_free(daemon->http);
+	service_free(daemon->service);
+	watch_free(daemon->alarm);
+	watch_free(daemon->clock_steps);
+	watch_free(daemon->adoptions);
+	store_close(daemon->store);
+	g_ptr_array_unref(daemon->own_events);
+	event_base_free(daemon->events);
+	g_free(daemon->status);
+	g_free(daemon);
+}

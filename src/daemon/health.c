@@ -1,0 +1,87 @@
+#include "daemon/health.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+
+#include <event2/event.h>
+
+/* Thousands of jobs may turn stale one after another, and each review lists them all. */
+#define REVIEW_DELAY (SECOND / 5)
+
+struct Health {
+	const Engine *engine;
+	HealthChanged changed;
+	void *data;
+	struct event *review;
+	size_t count;
+	GHashTable *known; /* a set of the problems' names */
+};
+
+static const char *const problem_names[] = {
+	[PROBLEM_STORAGE] = "the state could not be written",
+	[PROBLEM_ACCOUNT] = "an API did not work",
+	[PROBLEM_STALE] = "a job was stale",
+	[PROBLEM_ORPHAN] = "an adopted connector had no job",
+};
+
+static GHashTable *names_new(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static void on_review(G_GNUC_UNUSED evutil_socket_t unused, G_GNUC_UNUSED short what, void *data)
+{
+	Health *health = data;
+	g_autoptr(GArray) problems = engine_problems(health->engine);
+	g_autoptr(GHashTable) earlier = health->known;
+	GHashTableIter each;
+	void *ended;
+
+	health->known = names_new();
+	for (size_t i = 0; i < problems->len; i++) {
+		const Problem *problem = &g_array_index(problems, Problem, i);
+		char *name = g_strjoin(": ", problem_names[problem->kind], problem->subject, NULL);
+
+		if (!g_hash_table_remove(earlier, name))
+			log_run(problem->kind <= PROBLEM_ACCOUNT ? LOG_ERR : LOG_WARNING,
+				problem->kind == PROBLEM_STALE ? problem->subject : NULL, 0, "%s",
+				problem->message);
+		g_hash_table_add(health->known, name);
+	}
+	g_hash_table_iter_init(&each, earlier);
+	while (g_hash_table_iter_next(&each, &ended, NULL))
+		log_line(LOG_NOTICE, "no longer a problem: %s", (const char *)ended);
+	health->changed(problems, health->data);
+}
+
+Health *health_new(struct event_base *events, const Engine *engine, HealthChanged changed,
+		   void *data)
+{
+	Health *health = g_new(Health, 1);
+
+	*health = (Health){ .engine = engine,
+			    .changed = changed,
+			    .data = data,
+			    .review = evtimer_new(events, on_review, health),
+			    .known = names_new() };
+	return health;
+}
+
+void health_free(Health *health)
+{
+	if (!health)
+		return;
+	event_free(health->review);
+	g_hash_table_unref(health->known);
+	g_free(health);
+}
+
+void health_check(Health *health)
+{
+	const size_t count = engine_summary(health->engine).problems;
+	const struct timeval delay = clock_timeval(REVIEW_DELAY);
+
+	if (count != health->count && !evtimer_pending(health->review, NULL))
+		evtimer_add(health->review, &delay);
+	health->count = count;
+}

@@ -1,0 +1,18 @@
+/* Notices problems as they come and go, and logs them. */
+#pragma once
+
+#include "engine/engine.h"
+
+struct event_base;
+
+typedef struct Health Health;
+
+/* `problems` is an array of Problem, borrowed. */
+typedef void (*HealthChanged)(const GArray *problems, void *data);
+
+Health *health_new(struct event_base *events, const Engine *engine, HealthChanged changed,
+		   void *data);
+void health_free(Health *health);
+
+/* After each step; takes constant time. */
+void health_check(Health *health);

@@ -1,0 +1,69 @@
+#include "daemon/janitor.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "store/history.h"
+
+#include <event2/event.h>
+
+#define PASS_INTERVAL HOUR
+#define SLICE_GAP (SECOND / 200)
+
+struct Janitor {
+	Store *store;
+	struct event *timer;
+	Pruning pass;
+	Now last_prompt;
+	Tick last_pass;
+	Tick doubts_clock_until;
+};
+
+static void schedule_slice(Janitor *janitor)
+{
+	const struct timeval gap = clock_timeval(SLICE_GAP);
+
+	evtimer_add(janitor->timer, &gap);
+}
+
+static void on_slice(G_GNUC_UNUSED evutil_socket_t unused, G_GNUC_UNUSED short what, void *data)
+{
+	Janitor *janitor = data;
+	g_autoptr(GError) error = NULL;
+
+	if (!history_prune_slice(janitor->store, &janitor->pass, &error))
+		log_line(LOG_WARNING, "cannot prune history: %s", error->message);
+	else if (!janitor->pass.done)
+		schedule_slice(janitor);
+}
+
+Janitor *janitor_new(struct event_base *events, Store *store)
+{
+	Janitor *janitor = g_new0(Janitor, 1);
+
+	janitor->store = store;
+	janitor->timer = evtimer_new(events, on_slice, janitor);
+	return janitor;
+}
+
+void janitor_free(Janitor *janitor)
+{
+	event_free(janitor->timer);
+	g_free(janitor);
+}
+
+void janitor_prompt(Janitor *janitor, Millis keep_history, Now now)
+{
+	const Now last = janitor->last_prompt;
+
+	/* A clock that leaps ahead by mistake would make all history look old. */
+	if (last.tick && (now.wall - last.wall) - (now.tick - last.tick) > HOUR)
+		janitor->doubts_clock_until = now.tick + DAY;
+	janitor->last_prompt = now;
+	if (now.tick < janitor->doubts_clock_until || evtimer_pending(janitor->timer, NULL) ||
+	    (janitor->last_pass &&
+	     now.tick - janitor->last_pass < MIN(keep_history, PASS_INTERVAL)))
+		return;
+	janitor->last_pass = now.tick;
+	janitor->pass = (Pruning){ .cutoff = now.wall - keep_history };
+	schedule_slice(janitor);
+}

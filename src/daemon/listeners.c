@@ -1,0 +1,108 @@
+#include "daemon/listeners.h"
+
+#include "base/log.h"
+#include "daemon/sockets.h"
+
+#include <unistd.h>
+
+struct Listeners {
+	struct event_base *events;
+	RequestReceiver receive;
+	void *data;
+	Config *config;
+	Server *servers[DOOR_COUNT];
+	bool owns_socket; /* rather than systemd */
+};
+
+static const ListenerConfig *listener_of(const Config *config, Door door)
+{
+	return door == DOOR_HTTP ? &config->http : &config->webhook;
+}
+
+/* A new secret counts, since those who came in with the old one must go. */
+static bool differ(const ListenerConfig *a, const ListenerConfig *b)
+{
+	return g_strcmp0(a->host, b->host) != 0 || a->port != b->port ||
+	       g_strcmp0(a->secret.value, b->secret.value) != 0;
+}
+
+static bool serve(Listeners *listeners, Door door, int descriptor)
+{
+	if (descriptor >= 0)
+		listeners->servers[door] = server_new(listeners->events, descriptor, door,
+						      listeners->receive, listeners->data);
+	return descriptor >= 0;
+}
+
+static bool open_closed(Listeners *listeners, const Config *config, GError **error)
+{
+	for (Door door = DOOR_HTTP; door < DOOR_COUNT; door++) {
+		const ListenerConfig *listener = listener_of(config, door);
+		const char *section = door == DOOR_HTTP ? "[http]" : "[webhook]";
+
+		if (!listener->host || listeners->servers[door])
+			continue;
+
+		const int descriptor = socket_listen_tcp(listener, error);
+
+		if (!serve(listeners, door, descriptor)) {
+			g_prefix_error(error, "%s ", section);
+			return false;
+		}
+		log_line(LOG_INFO, "%s listens on %s port %u", section, listener->host,
+			 socket_port(descriptor));
+	}
+	return true;
+}
+
+static void close_changed(Listeners *listeners, const Config *config)
+{
+	for (Door door = DOOR_HTTP; door < DOOR_COUNT; door++)
+		if (differ(listener_of(listeners->config, door), listener_of(config, door)))
+			g_clear_pointer(&listeners->servers[door], server_free);
+}
+
+bool listeners_configure(Listeners *listeners, Config *config, GError **error)
+{
+	g_autoptr(GError) lost = NULL;
+
+	/* The old ones close first, since a new one may want the same port. */
+	close_changed(listeners, config);
+	if (open_closed(listeners, config, error)) {
+		config_unref(listeners->config);
+		listeners->config = config_ref(config);
+		return true;
+	}
+	close_changed(listeners, config);
+	if (!open_closed(listeners, listeners->config, &lost))
+		log_line(LOG_ERR, "%s", lost->message);
+	return false;
+}
+
+Listeners *listeners_new(struct event_base *events, Config *config, RequestReceiver receive,
+			 void *data, GError **error)
+{
+	g_autoptr(Listeners) listeners = g_new(Listeners, 1);
+
+	*listeners = (Listeners){
+		.events = events, .receive = receive, .data = data, .config = config_ref(config)
+	};
+	if (!serve(listeners, DOOR_SOCKET, socket_inherit(config->socket))) {
+		if (!serve(listeners, DOOR_SOCKET, socket_listen_unix(config->socket, error)))
+			return NULL;
+		listeners->owns_socket = true;
+	}
+	return open_closed(listeners, config, error) ? g_steal_pointer(&listeners) : NULL;
+}
+
+void listeners_free(Listeners *listeners)
+{
+	if (!listeners)
+		return;
+	if (listeners->owns_socket)
+		unlink(listeners->config->socket);
+	for (Door door = 0; door < DOOR_COUNT; door++)
+		server_free(listeners->servers[door]);
+	config_unref(listeners->config);
+	g_free(listeners);
+}

@@ -1,0 +1,74 @@
+#include "daemon/daemon.h"
+
+#include <event2/event.h>
+#include <locale.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A supervisor should restart the daemon after any failure but the first. */
+enum {
+	EXIT_CONFIGURATION = 1,
+	EXIT_USAGE = 2,
+	EXIT_TROUBLE = 3,
+};
+
+enum {
+	/* Larger blocks, such as a long reply, go back to the system when they are freed. */
+	MAPPED_BYTES = 256 * 1024,
+};
+
+/* libevent's own way out would look like a configuration error. */
+static void on_libevent_fatal(G_GNUC_UNUSED int code)
+{
+	exit(EXIT_TROUBLE);
+}
+
+static int serve(const char *path)
+{
+	g_autoptr(GError) error = NULL;
+	Config *config = daemon_load_config(path, &error);
+
+	if (!config) {
+		fprintf(stderr, "%s\n", error->message);
+		return EXIT_CONFIGURATION;
+	}
+
+	g_autoptr(Daemon) daemon = daemon_new(config, &error);
+
+	config_unref(config);
+	if (daemon && daemon_run(daemon, &error))
+		return EXIT_SUCCESS;
+	daemon_log_error(error);
+	return EXIT_TROUBLE;
+}
+
+int main(int argc, char **argv)
+{
+	g_autofree char *path = NULL;
+	gboolean version = false;
+	const GOptionEntry options[] = {
+		{ "config", 'c', 0, G_OPTION_ARG_FILENAME, &path,
+		  "The configuration, in place of " CONFIG_DEFAULT_PATH, "FILE" },
+		{ "version", 'V', 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL },
+		{ 0 },
+	};
+	g_autoptr(GOptionContext) parser = g_option_context_new(NULL);
+	g_autoptr(GError) error = NULL;
+
+	setlocale(LC_CTYPE, "");
+	g_option_context_set_summary(parser, "Runs Syncron's scheduler in the foreground.");
+	g_option_context_add_main_entries(parser, options, NULL);
+	if (!g_option_context_parse(parser, &argc, &argv, &error) || argc > 1) {
+		fprintf(stderr, "syncrond: %s; see syncrond --help\n",
+			error ? error->message : "it takes no operands");
+		return EXIT_USAGE;
+	}
+	if (version) {
+		puts("syncrond " PACKAGE_VERSION);
+		return EXIT_SUCCESS;
+	}
+	mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES);
+	event_set_fatal_callback(on_libevent_fatal);
+	return serve(path ? path : CONFIG_DEFAULT_PATH);
+}

@@ -1,0 +1,128 @@
+#include "daemon/server.h"
+
+#include "base/clock.h"
+#include "daemon/connection.h"
+
+#include <event2/event.h>
+#include <event2/listener.h>
+
+/* While others queue to get in, a client gets only this long to speak or to listen. */
+#define CROWDED_PATIENCE SECOND
+
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
+
+/* clients, header, body, backlog */
+static const Limits limits[DOOR_COUNT] = {
+	[DOOR_SOCKET] = { 256, 256 * KIB, 16 * MIB, 64 * MIB },
+	[DOOR_HTTP] = { 128, 32 * KIB, 4 * KIB, 8 * MIB },
+	[DOOR_WEBHOOK] = { 128, 32 * KIB, MIB, 0 },
+};
+
+/* The listener's callbacks are given evhttp, which carries no pointer of ours. */
+static GSList *servers;
+
+static void server_pause(Server *server)
+{
+	const struct timeval patience = clock_timeval(CROWDED_PATIENCE);
+
+	evconnlistener_disable(server->listener);
+	if (!evtimer_pending(server->crowding, NULL))
+		evtimer_add(server->crowding, &patience);
+}
+
+void server_resume(Server *server)
+{
+	if (server->listener && g_hash_table_size(server->connections) < server->limits->clients)
+		evconnlistener_enable(server->listener);
+}
+
+static void on_crowding(G_GNUC_UNUSED evutil_socket_t unused, G_GNUC_UNUSED short what, void *data)
+{
+	Server *server = data;
+	const Tick slow = clock_now().tick - CROWDED_PATIENCE / 2;
+	GHashTableIter each;
+	void *connection;
+
+	server_resume(server);
+	if (g_hash_table_size(server->connections) < server->limits->clients)
+		return;
+	g_hash_table_iter_init(&each, server->connections);
+	while (g_hash_table_iter_next(&each, NULL, &connection))
+		connection_drop_if_slow(connection, slow);
+	server_pause(server);
+}
+
+/* Out of descriptors, the socket stays readable and the loop would spin. */
+static void on_accept_failed(struct evconnlistener *listener, G_GNUC_UNUSED void *http)
+{
+	for (const GSList *link = servers; link; link = link->next)
+		if (((Server *)link->data)->listener == listener)
+			server_pause(link->data);
+}
+
+static struct bufferevent *on_accepted(G_GNUC_UNUSED struct event_base *events, void *data)
+{
+	Server *server = data;
+	struct bufferevent *channel = connection_accept(server);
+
+	if (g_hash_table_size(server->connections) >= server->limits->clients)
+		server_pause(server);
+	return channel;
+}
+
+static void on_request(struct evhttp_request *request, void *data)
+{
+	const Server *server = data;
+	const struct bufferevent *channel =
+		evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
+
+	connection_receive(g_hash_table_lookup(server->connections, channel), request);
+}
+
+Server *server_new(struct event_base *events, int descriptor, Door door, RequestReceiver receive,
+		   void *data)
+{
+	Server *server = g_new(Server, 1);
+
+	evutil_make_socket_nonblocking(descriptor);
+	*server = (Server){
+		.events = events,
+		.http = evhttp_new(events),
+		.listener = evconnlistener_new(events, NULL, NULL,
+					       LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0,
+					       descriptor),
+		.crowding = evtimer_new(events, on_crowding, server),
+		.door = door,
+		.limits = &limits[door],
+		.receive = receive,
+		.data = data,
+		.connections = g_hash_table_new(NULL, NULL),
+	};
+	evhttp_set_max_headers_size(server->http, (ev_ssize_t)server->limits->header_bytes);
+	evhttp_set_max_body_size(server->http, (ev_ssize_t)server->limits->body_bytes);
+	evhttp_set_allowed_methods(
+		server->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD | EVHTTP_REQ_POST | EVHTTP_REQ_PUT |
+				      EVHTTP_REQ_PATCH | EVHTTP_REQ_DELETE | EVHTTP_REQ_OPTIONS);
+	evhttp_set_bevcb(server->http, on_accepted, server);
+	evhttp_set_gencb(server->http, on_request, server);
+	evhttp_bind_listener(server->http, server->listener);
+	evconnlistener_set_error_cb(server->listener, on_accept_failed);
+	servers = g_slist_prepend(servers, server);
+	return server;
+}
+
+void server_free(Server *server)
+{
+	if (!server)
+		return;
+	servers = g_slist_remove(servers, server);
+	server->listener = NULL;
+	evhttp_free(server->http);
+	/* Those accepted in this very turn of the loop have no close callback yet. */
+	g_list_free_full(g_hash_table_get_values(server->connections),
+			 (GDestroyNotify)connection_free);
+	g_hash_table_unref(server->connections);
+	event_free(server->crowding);
+	g_free(server);
+}

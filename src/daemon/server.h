@@ -1,0 +1,24 @@
+/* HTTP on one listening socket, with the limits that keep its clients from harming each other. */
+#pragma once
+
+#include "daemon/client.h"
+
+struct event_base;
+
+/* The loop's priorities. However many clients there are, a due job goes first. */
+enum {
+	PRIORITY_ALARM,
+	PRIORITY_DEFAULT,
+	PRIORITY_CLIENTS,
+	PRIORITY_COUNT,
+};
+
+typedef struct Server Server;
+
+/* Must reply to the client, or keep it. */
+typedef void (*RequestReceiver)(const Request *request, Client *client, void *data);
+
+/* Takes the descriptor, which is listening already. */
+Server *server_new(struct event_base *events, int descriptor, Door door, RequestReceiver receive,
+		   void *data);
+void server_free(Server *server);

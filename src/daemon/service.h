@@ -1,0 +1,58 @@
+/* The scheduler and all that follows its work: alerts, the log, metrics and the API's followers. */
+#pragma once
+
+#include "daemon/client.h"
+#include "daemon/health.h"
+#include "daemon/janitor.h"
+#include "notify/notify.h"
+#include "scheduler/scheduler.h"
+#include "store/history.h"
+
+typedef struct Metrics Metrics;
+typedef struct Deliveries Deliveries;
+
+/* What it needs of the process around it. */
+typedef struct {
+	struct event_base *events;
+	Transport *transport;
+	Store *store;
+	void *data;
+	/* Asks for service_step() soon, but not from within this call. */
+	void (*wake)(void *data);
+	/* After each step: asks for the next at `deadline`. */
+	void (*stepped)(void *data, Tick deadline);
+	bool (*reload)(void *data, const char *by, GError **error);
+} ServiceHost;
+
+typedef struct {
+	ServiceHost host;
+	Scheduler *scheduler;
+	Engine *engine;
+	Notifier *notifier;
+	Health *health;
+	Janitor *janitor;
+	Metrics *metrics;
+	Deliveries *deliveries;
+	WallTime started_at;
+	GQueue unrecorded; /* of UserAction, while the disk refuses them */
+	GQueue streams;    /* of Call: those that follow the events */
+	GQueue waiters;    /* of Call: those that wait for a request to progress */
+	/* For the rate limits: of senders without credentials, and with. */
+	Tick busy_until[DOOR_COUNT][2];
+} Service;
+
+Service *service_new(const ServiceHost *host, Config *config, GError **error);
+
+/* Close the clients and free the transport first. */
+void service_free(Service *service);
+
+/* Step afterwards. */
+void service_configure(Service *service, Config *config);
+
+void service_step(Service *service);
+
+/* For Surroundings.exchanged, and for requests made beside the providers. */
+void service_exchanged(void *service, const char *account, const Exchange *exchange);
+
+/* Announces what a user has just told the engine, and steps. Fails unless it is then on disk. */
+bool service_act(Service *service, const UserAction *action, GError **error);

@@ -1,0 +1,24 @@
+/* Things that the kernel tells us of, each of which costs nothing until it happens. */
+#pragma once
+
+#include "base/time.h"
+
+#include <glib.h>
+
+struct event_base;
+
+typedef struct Watch Watch;
+typedef void (*Watched)(void *data);
+
+/* Unlike libevent's timers it is precise, and counts the time that the machine sleeps. */
+Watch *watch_alarm(struct event_base *events, Watched rang, void *data, GError **error);
+void watch_alarm_set(Watch *alarm, Tick deadline);
+
+/* The wall clock was set, or the machine woke up. */
+Watch *watch_clock_steps(struct event_base *events, Watched stepped, void *data, GError **error);
+
+/* The file was written, replaced or removed. `name` must outlive the watch. */
+Watch *watch_file(struct event_base *events, const char *folder, const char *name, Watched changed,
+		  void *data, GError **error);
+
+void watch_free(Watch *watch);
