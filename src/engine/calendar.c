@@ -169,6 +169,19 @@ void calendar_configure(Job *job)
 	arm(job);
 }
 
+static void mind_step(Run *run)
+{
+	const Engine *engine = run->engine;
+
+	/* A deferral names a time of day, which the clock may have put too far off. */
+	if (run->delayed_for == REASON_RESCHEDULED)
+		run->not_before =
+			MIN(run->not_before,
+			    MAX(engine_tick(engine, run->waited_out), engine->now.tick) + GRACE);
+	/* Deadlines are saved as wall times, and those have just moved. */
+	note_run(run);
+}
+
 void calendar_notice_steps(Engine *engine)
 {
 	const Millis offset = engine->now.wall - engine->now.tick;
@@ -178,7 +191,8 @@ void calendar_notice_steps(Engine *engine)
 	for (size_t i = 0; stepped && i < engine->accounts->len; i++) {
 		Account *account = engine->accounts->pdata[i];
 
-		account->unsaved |= account->budget.ledger->len > 0;
+		account->unsaved |=
+			account->budget.ledger->len > 0 || account->silent_until > engine->now.tick;
 	}
 	for (size_t i = 0; stepped && i < engine->jobs->len; i++) {
 		Job *job = engine->jobs->pdata[i];
@@ -187,9 +201,8 @@ void calendar_notice_steps(Engine *engine)
 		arm(job);
 		health_check_job(job);
 		job_poke(job);
-		/* Deadlines are saved as wall times, and those have just moved. */
 		for (int slot = 0; slot < SLOT_COUNT; slot++)
 			if (job->runs[slot])
-				note_run(job->runs[slot]);
+				mind_step(job->runs[slot]);
 	}
 }

@@ -87,6 +87,14 @@ static Millis patience(const Run *run)
 	return run->start_timeout;
 }
 
+/* Whether the start has had its time, and the target was idle at the end of it. */
+static bool has_shown_nothing(Run *run)
+{
+	const Millis length = MIN(GRACE, patience(run));
+
+	return has_been_quiet(run, run->trigger.answered.tick + patience(run) - length, length);
+}
+
 static void end_unconfirmed(Run *run)
 {
 	const Traits *traits = run->target->traits;
@@ -142,6 +150,28 @@ static void handle_no_show(Run *run)
 		repeat_start(run);
 }
 
+/* The mark that has moved may be that of the execution which the forced start displaced. */
+static bool awaits_forced_execution(Run *run, Outcome outcome)
+{
+	const Sight *sight = &run->target->sight;
+	Trigger *trigger = &run->trigger;
+
+	if (trigger->seen_busy)
+		return outcome == OUTCOME_FAILED &&
+		       !has_been_quiet(run, trigger->answered.tick, GRACE);
+	if (!has_shown_nothing(run))
+		return true;
+	if (!trigger->reloads || !sight->full_load)
+		return false;
+
+	/* The reload is still to come, and needs a plain start. */
+	trigger->forced = false;
+	trigger->baseline = sight->marks;
+	note_run(run);
+	handle_no_show(run);
+	return true;
+}
+
 static void judge_idle(Run *run)
 {
 	const Trigger *trigger = &run->trigger;
@@ -150,6 +180,9 @@ static void judge_idle(Run *run)
 
 	if (outcome != OUTCOME_NONE || is_deferred_anew(run))
 		confirm(run);
+
+	if (trigger->forced && outcome != OUTCOME_NONE && awaits_forced_execution(run, outcome))
+		return;
 
 	if (outcome == OUTCOME_SUCCEEDED) {
 		verdict_succeeded(run);
@@ -160,17 +193,12 @@ static void judge_idle(Run *run)
 	} else if (is_deferred_anew(run)) {
 		verdict_deferred(run);
 	} else if (outcome == OUTCOME_FAILED) {
-		/* After a forced start, the failure may be that of the execution it stopped. */
-		if (!trigger->forced || has_been_quiet(run, trigger->answered.tick, GRACE))
-			verdict_failed(run, REASON_FAILED);
+		verdict_failed(run, REASON_FAILED);
 	} else if (trigger->seen_busy) {
 		if (has_been_quiet(run, trigger->answered.tick, GRACE))
 			verdict_failed(run, REASON_INTERRUPTED);
-	} else {
-		const Millis length = MIN(GRACE, patience(run));
-
-		if (has_been_quiet(run, trigger->answered.tick + patience(run) - length, length))
-			handle_no_show(run);
+	} else if (has_shown_nothing(run)) {
+		handle_no_show(run);
 	}
 }
 

@@ -86,11 +86,12 @@ struct Target {
 	GSList *watchers;  /* jobs */
 
 	Sight sight;
-	Tick busy_since;    /* of the execution last seen */
-	Moment busy_seen;   /* the latest read that showed it */
-	Marks marks_before; /* as they were when it was first seen */
-	bool unsettled;     /* it has not moved them yet, though it may have ended */
-	Tick idle_since;    /* while unsettled; TIME_NEVER while busy */
+	Tick busy_since;          /* of the execution last seen */
+	Moment busy_seen;         /* the latest read that showed it */
+	Marks marks_before;       /* as they were when it was first seen */
+	WallTime deferred_before; /* likewise */
+	bool unsettled;           /* it has not moved them yet, though it may have ended */
+	Tick idle_since;          /* while unsettled; TIME_NEVER while busy */
 
 	/* An execution whose run has ended keeps the run's pool slot until it is over. */
 	struct {

@@ -73,6 +73,7 @@ void target_assume_busy(Target *target)
 	if (!target->unsettled) {
 		target->busy_since = target->account->engine->now.tick;
 		target->marks_before = target->sight.marks;
+		target->deferred_before = target->sight.deferred_until;
 	}
 	target->unsettled = true;
 	target->idle_since = TIME_NEVER;
@@ -92,8 +93,13 @@ static void track_execution(Target *target)
 	}
 	if (!target->unsettled)
 		return;
+	/* A deferral from before it says nothing of its end. */
+	const bool undecided = sight->activity == ACTIVITY_IDLE ||
+			       (sight->activity == ACTIVITY_DEFERRED && target->deferred_before &&
+				sight->deferred_until == target->deferred_before);
+
 	target->idle_since = MIN(target->idle_since, sight->asked.tick);
-	target->unsettled = sight->activity == ACTIVITY_IDLE && sight->outcome == OUTCOME_NONE &&
+	target->unsettled = undecided && sight->outcome == OUTCOME_NONE &&
 			    !marks_moved(sight->marks, target->marks_before) &&
 			    sight->asked.tick < target->idle_since + GRACE;
 }

@@ -142,6 +142,8 @@ static void take_answer(Run *run, const StartResult *result)
 	case START_DOUBTFUL:
 		break;
 	case START_BUSY:
+		/* What the vendor would not stop is waited out. */
+		run->force = false;
 		if (!target->traits->by_handle)
 			target_assume_busy(target);
 		else

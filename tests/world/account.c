@@ -124,12 +124,13 @@ int connector_our_syncs(const Connector *connector)
 
 static void sync_stamp(void *data)
 {
-	const Sync *sync = data;
+	Sync *sync = data;
 	Connector *connector = sync->connector;
 	const WallTime now = timeline_wall(connector->account->time);
 
 	if (sync->plan.ending != ENDS_WELL && sync->plan.ending != ENDS_BADLY)
 		return;
+	sync->stamped = true;
 	connector->has_task = sync->plan.ending == ENDS_BADLY;
 	*(connector->has_task ? &connector->failed_at : &connector->succeeded_at) = now;
 	if (!connector->has_task)
@@ -229,9 +230,11 @@ void connector_stop(Connector *connector)
 
 	if (!sync)
 		return;
-	sync->plan.ending = sync->began_at && connector->account->stopping_fails_sync
-				    ? ENDS_BADLY
-				    : ENDS_SILENTLY;
-	sync->plan.stamp_lag = 0;
+	if (!sync->stamped) {
+		const bool fails = sync->began_at && connector->account->stopping_fails_sync;
+
+		sync->plan.ending = fails ? ENDS_BADLY : ENDS_SILENTLY;
+		sync->plan.stamp_lag = 0;
+	}
 	sync_end(sync);
 }

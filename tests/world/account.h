@@ -31,6 +31,7 @@ typedef struct {
 	Plan plan;
 	bool foreign; /* someone else asked for it */
 	bool reload;
+	bool stamped;
 	RunId run; /* for whom it was asked, where the test has worked that out */
 	Tick asked_at;
 	Tick began_at; /* these two are TIME_NONE until then */

@@ -9,6 +9,13 @@ enum {
 	MAX_FAILURES = 20,
 };
 
+static const char *const limit_texts[LIMIT_COUNT] = {
+	[LIMIT_REPEATED_UNSEEN] = "second syncs, after a first that had left no trace",
+	[LIMIT_LATE_STAMP] = "verdicts on the late stamp of an earlier sync that was not seen",
+	[LIMIT_RACED] = "verdicts on a sync that began between the look and the run's readiness",
+	[LIMIT_DISPLACED] = "verdicts on the sync that a forced start displaced",
+};
+
 int main(int argc, char **argv)
 {
 	const unsigned count = argc > 1 ? strtoul(argv[1], NULL, 10) : 0;
@@ -29,10 +36,9 @@ int main(int argc, char **argv)
 	}
 	printf("%u seeds, %u failed: %" PRId64 " runs, %" PRId64 " syncs (%" PRId64
 	       " of them Informatica's), %" PRId64 " requests, %" PRId64 " crashes\n"
-	       "Beyond what the API can show: %" PRId64
-	       " repeats of a sync that had left no trace, "
-	       "%" PRId64 " verdicts on an unseen earlier sync's late stamp\n",
-	       done, failures, tally.runs, tally.syncs, tally.loads, tally.requests, tally.crashes,
-	       tally.limits[LIMIT_REPEATED_UNSEEN], tally.limits[LIMIT_LATE_STAMP]);
+	       "Beyond what the API can show:\n",
+	       done, failures, tally.runs, tally.syncs, tally.loads, tally.requests, tally.crashes);
+	for (size_t limit = 0; limit < LIMIT_COUNT; limit++)
+		printf("%8" PRId64 " %s\n", tally.limits[limit], limit_texts[limit]);
 	return failures > 0;
 }

@@ -131,12 +131,43 @@ static void force_stops_a_foreign_sync_whose_end_is_not_ours(void)
 
 		w->fivetran->stopping_fails_sync = way & 1;
 		foreign_sync(w, "a", (Plan){ 5 * HOUR });
-		next_sync(w, "a", (Plan){ 5 * MINUTE, .delay = way & 2 ? 20 * SECOND : 0 });
+		next_sync(w, "a", (Plan){ 5 * MINUTE, .delay = way & 2 ? 90 * SECOND : 0 });
 		world_run(w, MINUTE);
 		request_with(w, "a", (RunRequest){ .force = true, .awaited = true });
 		world_run(w, 20 * MINUTE);
 		assert_runs(w, "a", "succeeded");
 		assert_triggers(w, "a", 1);
+	}
+}
+
+static void sync_that_succeeds_just_before_the_force_is_not_ours(void)
+{
+	g_autoptr(World) w = boot(JOB("a", ""));
+
+	foreign_sync(w, "a", (Plan){ MINUTE + 60 });
+	next_sync(w, "a", (Plan){ .ending = ENDS_BADLY, .delay = 20 * SECOND });
+	world_run(w, MINUTE);
+	request_with(w, "a", (RunRequest){ .force = true, .awaited = true });
+	world_run(w, 20 * MINUTE);
+	g_assert_cmpint(sync_of(w, "a", 0)->plan.ending, ==, ENDS_WELL);
+	assert_runs(w, "a", "failed:failed");
+}
+
+static void forced_resync_is_carried_through_however_fivetran_takes_it(void)
+{
+	for (int way = 0; way < 8; way++) {
+		g_autoptr(World) w = boot(JOB("a", RESYNC));
+
+		w->fivetran->reload_stops_sync = way & 1;
+		w->fivetran->stopping_fails_sync = way & 2;
+		w->fivetran->reload_needs_trigger = way & 4;
+		foreign_sync(w, "a", (Plan){ 20 * MINUTE });
+		world_run(w, MINUTE);
+		request_with(w, "a", (RunRequest){ .force = true });
+		world_run(w, HOUR);
+		assert_runs(w, "a", "succeeded");
+		assert_syncs(w, "a", 1);
+		g_assert_cmpint(connector(w, "a")->triggers, <=, 3);
 	}
 }
 
@@ -295,6 +326,8 @@ const Scenario request_scenarios[] = {
 	SCENARIO(request_respects_pool_blackout_and_hold_unless_now),
 	SCENARIO(now_does_not_stop_a_foreign_sync),
 	SCENARIO(force_stops_a_foreign_sync_whose_end_is_not_ours),
+	SCENARIO(sync_that_succeeds_just_before_the_force_is_not_ours),
+	SCENARIO(forced_resync_is_carried_through_however_fivetran_takes_it),
 	SCENARIO(force_supersedes_our_own_run),
 	SCENARIO(forced_trigger_is_never_repeated),
 	SCENARIO(awaited_run_is_watched_closely),

@@ -272,6 +272,19 @@ static void conflict_is_waited_out_and_the_same_request_sent_again(void)
 	}
 }
 
+static void conflict_on_a_rescheduled_connector_is_no_tight_loop(void)
+{
+	g_autoptr(World) w = boot(JOB("a", AT_NOON));
+
+	w->fivetran->busy_answer = BUSY_CONFLICT;
+	foreign_sync(w, "a", (Plan){ SECOND, ENDS_RESCHEDULED });
+	world_run(w, 50 * SECOND);
+	foreign_sync(w, "a", (Plan){ .delay = 30 * SECOND });
+	world_run(w, 30 * MINUTE);
+	assert_runs(w, "a", "succeeded");
+	assert_triggers(w, "a", 2);
+}
+
 static void resync_that_does_not_start_gets_a_plain_trigger(void)
 {
 	g_autoptr(World) w = boot(JOB("a", AT_NOON RESYNC));
@@ -433,6 +446,7 @@ const Scenario sync_scenarios[] = {
 	SCENARIO(foreign_sync_is_waited_out_and_not_counted),
 	SCENARIO(foreign_sync_without_a_stamp_is_waited_for_only_so_long),
 	SCENARIO(conflict_is_waited_out_and_the_same_request_sent_again),
+	SCENARIO(conflict_on_a_rescheduled_connector_is_no_tight_loop),
 	SCENARIO(resync_that_does_not_start_gets_a_plain_trigger),
 	SCENARIO(slow_resync_reply_is_waited_for),
 	SCENARIO(obstacles_end_the_run_with_nothing_sent),

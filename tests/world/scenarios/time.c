@@ -183,6 +183,19 @@ static void clock_set_back_while_down_lengthens_no_wait(void)
 	assert_runs(w, "a", "succeeded");
 }
 
+static void rescheduled_time_follows_a_corrected_clock(void)
+{
+	g_autoptr(World) w = boot(JOB("a", ""));
+
+	next_sync(w, "a", (Plan){ .ending = ENDS_RESCHEDULED, .deferral = HOUR });
+	world_step_clock(w, -400 * DAY);
+	request(w, "a");
+	world_run(w, 10 * MINUTE);
+	world_step_clock(w, 400 * DAY);
+	world_run(w, 2 * HOUR);
+	assert_asked(w, "a", 1, sync_of(w, "a", 0)->ended_at + HOUR, MINUTE);
+}
+
 static void day_of_sleep_gives_one_catch_up(void)
 {
 	g_autoptr(World) w = boot(JOB("a", HOURLY) JOB("b", "after = a")
@@ -230,6 +243,7 @@ const Scenario time_scenarios[] = {
 	SCENARIO(schedule_resumes_after_a_jump_of_years_is_corrected),
 	SCENARIO(clock_steps_move_no_deadline),
 	SCENARIO(clock_set_back_while_down_lengthens_no_wait),
+	SCENARIO(rescheduled_time_follows_a_corrected_clock),
 	SCENARIO(day_of_sleep_gives_one_catch_up),
 	SCENARIO(sync_that_ended_during_a_long_sleep_succeeds),
 	SCENARIO(year_of_a_daily_chain),

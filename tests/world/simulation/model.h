@@ -34,8 +34,8 @@ typedef struct {
 	Millis upstream_within;
 
 	bool ever_absent, ever_held;
-	WallTime held_until;   /* TIME_NONE unless the store is certain to hold it */
-	const StoredRun *last; /* the latest ended run that counts */
+	WallTime held_until;  /* TIME_NONE unless the store is certain to hold it */
+	int64_t passes_until; /* the last commit in which its latest run was a success */
 	WallTime last_success;
 } ModelJob;
 
@@ -43,9 +43,10 @@ typedef struct {
 typedef struct {
 	const StoredRun *stored;
 	ModelJob *job;
-	RunState state; /* these two as of the commit before */
+	RunState state; /* these two, and `wave`, as of the commit before */
 	Reason reason;
 	Tick created_at; /* at the earliest */
+	int64_t wave;
 	Tick queued_since;
 	bool held_slot;
 	Tick admitted_at; /* when it last took its slots */
@@ -54,6 +55,7 @@ typedef struct {
 	Tick first_trigger; /* of this attempt */
 	int attempt;
 	Tick seen_syncing; /* when the store last showed that a sync had been seen */
+	Tick seen_other;   /* and that it waited for someone else's */
 	const Sync *sync;  /* the latest that began for it */
 	int sync_attempt;
 	int reloads, forces;
@@ -77,6 +79,7 @@ typedef struct {
 	bool calm;
 	bool clock_stepped;
 	bool clock_leapt;
+	bool sight_lost;      /* of a connector, which may have gone on syncing */
 	bool amnesia;         /* it died with something that a full disk had kept it from saving */
 	int64_t blind_commit; /* the one that gathers all that a full disk held back */
 	Tick silent_until[3]; /* for each account */

@@ -71,10 +71,9 @@ static void check_judgement(Simulation *simulation, const ModelJob *job)
 
 	for (int i = 0; !job->run_if_upstream_failed && i < simulation->job_count; i++) {
 		const ModelJob *upstream = &simulation->jobs[i];
-		const bool passes =
-			job->upstream_within
-				? now - upstream->last_success <= job->upstream_within
-				: upstream->last && upstream->last->record.state == RUN_SUCCEEDED;
+		const bool passes = job->upstream_within
+					    ? now - upstream->last_success <= job->upstream_within
+					    : upstream->passes_until >= simulation->world->commits;
 
 		if ((job->upstreams >> i & 1) && !passes)
 			violated(simulation, "upstream failed",
@@ -85,7 +84,8 @@ static void check_judgement(Simulation *simulation, const ModelJob *job)
 static bool occupies_slot(const Simulation *simulation, const ModelRun *run)
 {
 	const Reason reason = run->stored->record.reason;
-	const bool abandoned = reason == REASON_CANCELLED || reason == REASON_TIMEOUT;
+	const bool abandoned =
+		(reason == REASON_CANCELLED || reason == REASON_TIMEOUT) && !simulation->sight_lost;
 
 	return !(model_asked(simulation, run->stored) & ASKED_NOW) &&
 	       (is_triggered(run->stored) || (abandoned && run->sync && !run->sync->ended_at));
@@ -128,12 +128,21 @@ static void check_start(Simulation *simulation, ModelRun *run)
 		check_pool(simulation, run);
 }
 
+/* Whether the sync that was triggered for the run has left a stamp, or is still to. */
+static bool has_result(const ModelRun *run)
+{
+	const Sync *pending = run->job->connector->current;
+
+	return (run->sync && run->sync->stamped) ||
+	       (pending && pending->run == run->stored->record.id);
+}
+
 /* A verdict must rest on a sync that ended so, and that began once the run was ready. */
 static void check_verdict(Simulation *simulation, const ModelRun *run, Ending ending)
 {
 	const Connector *connector = run->job->connector;
 	const Tick looked = run->first_trigger - LOOK_AGE;
-	bool misled = false;
+	Limit excuse = LIMIT_COUNT;
 
 	for (size_t i = 0; i < connector->syncs->len; i++) {
 		const Sync *sync = connector_sync(connector, i);
@@ -147,13 +156,19 @@ static void check_verdict(Simulation *simulation, const ModelRun *run, Ending en
 			continue;
 		if (sync->began_at >= MAX(looked, run->created_at))
 			return;
-		misled |= sync->plan.stamp_lag > 0 &&
-			  sync->ended_at + sync->plan.stamp_lag >= looked &&
-			  (run->seen_syncing < sync->began_at ||
-			   simulation->died_at >= sync->began_at);
+		if (sync->began_at >= looked)
+			excuse = LIMIT_RACED;
+		else if ((model_asked(simulation, run->stored) & ASKED_FORCE) &&
+			 sync->ended_at >= looked && !has_result(run))
+			excuse = LIMIT_DISPLACED;
+		else if (sync->plan.stamp_lag > 0 &&
+			 sync->ended_at + sync->plan.stamp_lag >= looked &&
+			 (run->seen_other < sync->began_at ||
+			  simulation->died_at >= sync->began_at))
+			excuse = LIMIT_LATE_STAMP;
 	}
-	if (misled)
-		simulation->tally->limits[LIMIT_LATE_STAMP]++;
+	if (excuse != LIMIT_COUNT)
+		simulation->tally->limits[excuse]++;
 	else
 		violated(simulation, "fresh data", "run %d of %s %s, but no sync of its own did",
 			 (int)run->stored->record.id, run->job->name,
@@ -202,29 +217,38 @@ static void check_follow_up(Simulation *simulation, const ModelRun *ended)
 			 (int)ended->stored->record.id, ended->job->name);
 }
 
-static void note_wait(ModelRun *run, Tick now)
+/* What the commit shows happened between `since` and `now`. */
+static void note_wait(ModelRun *run, Tick since, Tick now)
 {
 	const Reason reason = run->stored->record.reason;
 	const bool holds_slot = run->stored->record.state != RUN_RESCHEDULED &&
 				(!reason || reason >= REASON_OTHER_SYNC);
 
-	if (reason != run->reason)
+	if (reason != run->reason || run->stored->wave != run->wave)
 		run->queued_since = now;
 	if (!run->held_slot)
-		run->admitted_at = now;
-	if (run->stored->record.state == RUN_RUNNING || reason == REASON_OTHER_SYNC)
+		run->admitted_at = since;
+	if (run->stored->record.state == RUN_RUNNING)
 		run->seen_syncing = now;
+	if (reason == REASON_OTHER_SYNC)
+		run->seen_other = now;
 	run->reason = reason;
+	run->wave = run->stored->wave;
 	run->held_slot = holds_slot;
 }
 
-static void note_end(ModelRun *run)
+/* Within one commit, a job may start before its upstream's next run ends badly. */
+static void note_end(ModelRun *run, int64_t commit)
 {
-	if (!counts(&run->stored->record))
+	const RunRecord *record = &run->stored->record;
+	ModelJob *job = run->job;
+
+	if (!counts(record))
 		return;
-	run->job->last = run->stored;
-	if (run->stored->record.state == RUN_SUCCEEDED)
-		run->job->last_success = run->stored->record.ended_at;
+	job->passes_until =
+		record->state == RUN_SUCCEEDED ? INT64_MAX : MIN(job->passes_until, commit);
+	if (record->state == RUN_SUCCEEDED)
+		job->last_success = record->ended_at;
 }
 
 void check_stored(void *data, const GPtrArray *changed)
@@ -232,6 +256,8 @@ void check_stored(void *data, const GPtrArray *changed)
 	Simulation *simulation = data;
 	/* After a full disk, one commit holds much that happened at different times. */
 	const bool belated = simulation->world->commits == simulation->blind_commit;
+	const Tick now = simulation->world->time->now;
+	const Tick since = belated ? simulation->disk_filled_at : now;
 
 	for (size_t i = 0; i < changed->len; i++) {
 		ModelRun *run = model_run(simulation, changed->pdata[i]);
@@ -241,10 +267,9 @@ void check_stored(void *data, const GPtrArray *changed)
 			violated(simulation, "named end", "run %d changes after its end",
 				 (int)record->id);
 		if (!run->created_at)
-			run->created_at =
-				belated ? simulation->disk_filled_at : run->stored->created_at;
-		note_wait(run, simulation->world->time->now);
-		note_end(run);
+			run->created_at = since;
+		note_wait(run, since, now);
+		note_end(run, simulation->world->commits);
 	}
 	for (size_t i = 0; i < changed->len; i++) {
 		ModelRun *run = model_run(simulation, changed->pdata[i]);
@@ -274,7 +299,7 @@ static void check_fire(Simulation *simulation, const ModelJob *job, WallTime fir
 		covering += record->due_at <= fire &&
 			    (record->started_at ? record->started_at : record->ended_at) >= fire;
 	}
-	if (own > 1 && !simulation->clock_leapt)
+	if (own > 1 && !simulation->clock_leapt && !job->ever_absent)
 		violated(simulation, "no double start", "%s fires twice for %s", job->name,
 			 time_text(fire).s);
 	if (covering == 0 && !simulation->clock_stepped && !job->ever_absent)

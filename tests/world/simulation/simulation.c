@@ -101,16 +101,20 @@ static gboolean is_unsaved(void *id, void *flags G_GNUC_UNUSED, void *world)
 	return !g_hash_table_contains(((World *)world)->run_by_id, id);
 }
 
+static void excuse_amnesia(Simulation *simulation)
+{
+	simulation->amnesia = true;
+	memset(simulation->silent_until, 0, sizeof simulation->silent_until);
+}
+
 static void bring_back(Simulation *simulation)
 {
 	World *world = simulation->world;
 
 	simulation->tally->crashes++;
 	simulation->died_at = world->time->now;
-	if (world->unsaved) {
-		simulation->amnesia = true;
-		memset(simulation->silent_until, 0, sizeof simulation->silent_until);
-	}
+	if (world->unsaved)
+		excuse_amnesia(simulation);
 	g_hash_table_foreach_remove(simulation->requests, is_unsaved, world);
 	world_restart(world, chance(simulation, 70) ? between(simulation, 0, 2 * SECOND)
 						    : spread(simulation, SECOND, 20 * MINUTE));
@@ -143,6 +147,9 @@ static void mishap_fault(Simulation *simulation)
 	/* The others are refusals, which say that nothing was done. */
 	if (fault.kind != FAULT_REFUSED && fault.kind != FAULT_HTML_404 && fault.kind < FAULT_401)
 		fault.takes_effect = chance(simulation, 60);
+	/* To a trigger, that would be Fivetran's word that it was accepted. */
+	if (fault.kind == FAULT_NO_DATA)
+		fault.match = "GET";
 	/* A rejected login would rightly hold everything until a reload. */
 	if (fault.kind == FAULT_401 || fault.kind == FAULT_HTML_404)
 		fault.account = simulation->world->fivetran;
@@ -161,6 +168,8 @@ static void mishap_flag(Simulation *simulation)
 	const Flag flag = flags[between(simulation, 0, G_N_ELEMENTS(flags) - 1)];
 	const unsigned set = connector->flags & ~HISTORICAL;
 
+	simulation->sight_lost |= flag == FORBIDDEN;
+
 	if (connector->account == simulation->world->informatica)
 		connector->account->sessions_void_before = simulation->world->time->now;
 	else
@@ -173,14 +182,18 @@ static void mishap_clock(Simulation *simulation)
 	const Millis error = between(simulation, -20 * MINUTE, 20 * MINUTE);
 
 	simulation->clock_stepped = true;
+	for (int i = 0; i < simulation->job_count; i++)
+		if (simulation->jobs[i].held_until != TIME_NEVER)
+			simulation->jobs[i].held_until = TIME_NONE;
 	if (chance(simulation, 15)) {
 		simulation->clock_leapt = true;
 		world_step_clock(world, chance(simulation, 50) ? 400 * DAY : -400 * DAY);
 		world_run(world, spread(simulation, 1, 3 * MINUTE));
 	}
-	for (int i = 0; i < simulation->job_count; i++)
-		if (simulation->jobs[i].held_until != TIME_NEVER)
-			simulation->jobs[i].held_until = TIME_NONE;
+
+	/* Only the wall clock can tell a new daemon how long it was down. */
+	if (!world->scheduler)
+		excuse_amnesia(simulation);
 	world_step_clock(world, error - world->clock_error);
 }
 

@@ -9,6 +9,8 @@
 typedef enum {
 	LIMIT_REPEATED_UNSEEN, /* a sync left no trace by the last look, and /sync was repeated */
 	LIMIT_LATE_STAMP,      /* an earlier sync, never seen, stamped only after our look */
+	LIMIT_RACED,           /* a sync began after our look, but just before the run was ready */
+	LIMIT_DISPLACED,       /* the only stamp after a forced start was the displaced sync's */
 	LIMIT_COUNT,
 } Limit;
 

@@ -119,6 +119,20 @@ static bool left_no_trace(const ModelRun *run, const Sync *sync, const Sync *suc
 		sync->ended_at + MAX(sync->plan.stamp_lag, 0) > successor->asked_at - LOOK_AGE);
 }
 
+/* Nothing says whose sync was put off, so any that was calls for a new trigger. */
+static bool was_rescheduled_since(const Sync *sync)
+{
+	const Connector *connector = sync->connector;
+
+	for (size_t i = 0; i + 1 < connector->syncs->len; i++) {
+		const Sync *other = connector_sync(connector, i);
+
+		if (other->plan.ending == ENDS_RESCHEDULED && other->asked_at >= sync->asked_at)
+			return sync->plan.ending != ENDS_WELL;
+	}
+	return false;
+}
+
 void check_began(void *data, Sync *sync)
 {
 	Simulation *simulation = data;
@@ -134,7 +148,7 @@ void check_began(void *data, Sync *sync)
 
 	run->sync = sync;
 	run->sync_attempt = run->attempt;
-	if (!former || former->plan.ending == ENDS_RESCHEDULED)
+	if (!former || was_rescheduled_since(former))
 		return;
 	if (!is_load && left_no_trace(run, former, sync))
 		simulation->tally->limits[LIMIT_REPEATED_UNSEEN]++;
