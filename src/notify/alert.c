@@ -39,8 +39,11 @@ static bool passes_events(const AlertFilter *filter, const Alert *alert)
 
 	if (alert->event != ALERT_RECOVERED)
 		return filter->events & (BIT(alert->event) | skips);
-	return (filter->events & BIT(ALERT_RECOVERED)) &&
-	       (!troubles || (troubles & (BIT(alert->recovered_from) | skips)));
+
+	const unsigned ended =
+		BIT(alert->recovered_from) | skips | (alert->was_stale ? BIT(ALERT_STALE) : 0);
+
+	return (filter->events & BIT(ALERT_RECOVERED)) && (!troubles || (troubles & ended));
 }
 
 bool alert_filter_passes(const AlertFilter *filter, const Alert *alert)

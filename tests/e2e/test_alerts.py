@@ -109,6 +109,16 @@ def test_sections_get_what_they_ask_for(hook, syncrond):
     assert received() == cases
 
 
+def test_whoever_heard_of_staleness_hears_of_its_end(hook, syncrond):
+    daemon = syncrond(JOBS.replace("[job models]", "stale_after = 1s\n[job models]")
+                      + hook.section(keys="on = stale, recovered"))
+    break_extract(daemon)
+    wait_for_alerts(daemon, hook, 1)
+    mend_extract(daemon)
+    wait_for_alerts(daemon, hook, 2)
+    assert hook.events()[:2] == [("stale", "extract"), ("recovered", "extract")]
+
+
 def test_a_command_gets_the_alert_on_its_input_until_it_succeeds(syncrond):
     daemon = syncrond(JOBS + "[notify pager]\ncommand = ./page", files={
         "page": '#!/bin/sh\ncd "${0%/*}"\nmkdir tried && echo busy && exit 1\n'
@@ -184,7 +194,7 @@ def test_the_queue_is_bounded(hook, syncrond):
     hook.fault(hang=True)
     daemon = syncrond(JOBS + hook.section())
     daemon.stop()
-    with sqlite3.connect(daemon.state_dir / "syncron.db") as state:
+    with sqlite3.connect(daemon.state_dir / "state.db") as state:
         state.executemany("INSERT INTO outbox (notifier, payload) VALUES ('slack', ?)",
                           [("{}",)] * 10000)
     state.close()

@@ -239,6 +239,6 @@ def test_removing_keeps_the_state_and_says_how_to_release(machine, account):
     machine.run("pgrep --uid syncron || test -e /run/syncron/syncron.sock", status=1)
     machine.run("sudo apt purge syncron", USER)
     assert not machine.path("/etc/syncron/fivetran.key").exists()
-    state = sqlite3.connect(machine.path("/var/lib/syncron/syncron.db"))
+    state = sqlite3.connect(machine.path("/var/lib/syncron/state.db"))
     assert state.execute("SELECT count(*) FROM runs").fetchone()[0] > 0
     state.close()
