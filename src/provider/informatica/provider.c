@@ -329,7 +329,7 @@ static char *truncation_remedy(const Start *start)
 	return g_strdup_printf(
 		"The initial load '%s' has completed, and starting it again truncates "
 		"its target tables; %s.",
-		start->target,
+		start->job->target,
 		start->job->action == ACTION_RESYNC
 			? "a retry does not do that, but a new run does"
 			: "if that is meant, give the job `action = resync`");
