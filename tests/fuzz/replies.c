@@ -1,6 +1,7 @@
-/* Each vendor's replies. Every parser is given every input. */
+/* Each vendor's replies, and Informatica's task definitions. Every parser is given every input. */
 #include "fuzz.h"
 
+#include "ctl/informatica/definition.h"
 #include "informatica/reply.h"
 #include "provider/dbt/reply.h"
 #include "provider/fivetran/reply.h"
@@ -71,6 +72,8 @@ static void try_informatica(const GString *body)
 	fuzz_touch(informatica_parse_token(reply));
 	fuzz_touch(informatica_parse_status(reply).message);
 	informatica_parse_job_id(reply);
+	if (reply)
+		json_decref(definition_check(reply, body->len % (TARGET_ANY + 1)));
 	informatica_parse_tables(reply, &(InformaticaTables){ .failed = failed });
 	json_array_foreach(informatica_parse_documents(reply), index, document)
 		fuzz_touch(informatica_parse_task(document).name);
