@@ -61,10 +61,12 @@ json_t *adoptions_load(const char *state_dir, GError **error)
 int adoptions_lock(const char *state_dir, GError **error)
 {
 	g_autofree char *path = g_build_filename(state_dir, LOCK_FILE, NULL);
+	const mode_t mask = umask(0);
 	int lock = -1;
 
 	if (g_mkdir_with_parents(state_dir, FOLDER_MODE) == 0)
 		lock = open(path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, FILE_MODE);
+	umask(mask);
 	if (lock < 0) {
 		fail(error, "cannot write in %s: %s; run this as root or as the daemon's user",
 		     state_dir, g_strerror(errno));

@@ -171,6 +171,10 @@ def test_connectors_that_lost_their_job_are_released(moving_in, fivetran):
     assert results(site.ctl("release", "--all", "--yes", "--json")) == {"d": "released"}
 
 
+def test_an_unknown_group_is_refused_even_without_jobs(ctl):
+    assert "no group 'Nope'" in ctl("release", "--group", "Nope", status=1).stderr
+
+
 def test_several_accounts(moving_in, fivetran, serve, management):
     europe = serve(Fivetran())
     type(management)(europe)
@@ -251,3 +255,18 @@ def test_a_connector_that_slips_between_pages_is_found(moving_in, fivetran):
     fivetran.quirks.max_page = 2
     fivetran.fault("GET", "/v1/connections", skip=1, status=200, body={"data": {"items": []}})
     assert results(site.ctl("adopt", "c", "--yes", "--json")) == {"c": "adopted"}
+
+
+def test_a_running_daemon_misses_a_lost_job_until_its_connector_is_released(moving_in):
+    def orphans():
+        return [problem for problem in daemon.ctl("health", "--json", status=None).json["problems"]
+                if problem["kind"] == "orphan"]
+
+    daemon = moving_in("a", "b").start()
+    daemon.ctl("adopt", "--all", "--yes")
+    daemon.configure(jobs("a"))
+    daemon.ctl("reload")
+    (problem,) = daemon.wait_for(orphans)
+    assert "syncronctl release b" in problem["message"]
+    daemon.ctl("release", "b", "--yes")
+    daemon.wait_for(lambda: not orphans())

@@ -117,8 +117,9 @@ def test_an_error_that_echoes_the_request_is_redacted(ctl, fivetran):
     fivetran.fault("PATCH", status=400, body=lambda request: {
         "code": "InvalidInput",
         "message": f"{request.headers['authorization']} {fivetran.secret} {request.json}"})
-    result = ctl("connector", "modify", "shop", data={"auth": {"token": "t0ps3cret"}}, status=1)
-    assert "Basic ****** ****** {'auth': {'token': '******'}" in result.stderr
+    result = ctl("connector", "modify", "shop", status=1,
+                 data={"auth": {"a": "t0ps", "user": {"b": "t0ps3cret"}}})
+    assert "Basic ****** ****** {'auth': {'a': '******', 'user': {'b': '******'}}" in result.stderr
 
 
 def test_a_dry_run_masks_secrets_and_sends_nothing(ctl, fivetran):

@@ -242,7 +242,7 @@ static void report(const Handover *handover)
 					       result_word(handover, result));
 	if (totals->len)
 		table_print(table);
-	print_line(STYLE_STRONG, "%s.%s", totals->len ? totals->str : "There is no such connector",
+	print_line(STYLE_STRONG, "%s.%s", totals->len ? totals->str : "No connector is concerned",
 		   handover->lock < 0 ? " Nothing was changed: that takes --yes." : "");
 }
 

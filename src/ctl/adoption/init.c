@@ -75,11 +75,8 @@ static void add_account(Draft *draft)
 	add_path(draft, "key_file", account->key.file);
 	add_path(draft, "secret_file", account->secret.file);
 	if (!account->key.file)
-		g_string_append(draft->text,
-				"# The daemon will not see your shell's FIVETRAN_APIKEY and "
-				"FIVETRAN_APISECRET.\n"
-				"#key_file = " SYSCONFDIR "/syncron/fivetran.key\n"
-				"#secret_file = " SYSCONFDIR "/syncron/fivetran.secret\n");
+		add_comment(draft, "The daemon does not see your shell's variables: "
+				   "syncron.conf(5) says where it finds the key.");
 }
 
 static void add_daemon(Draft *draft)

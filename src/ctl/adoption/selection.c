@@ -198,7 +198,7 @@ static bool keep_group(Handover *handover, const char *group, GError **error)
 		if (group_resolve(inventory->caller, group, absence ? NULL : &absence))
 			return true;
 	}
-	return !absence || fail_with(error, ERROR_NOT_FOUND, "%s", absence->message);
+	return fail_with(error, ERROR_NOT_FOUND, "%s", absence->message);
 }
 
 static void index_entries(Handover *handover)
@@ -231,5 +231,12 @@ bool handover_select(Handover *handover, GError **error)
 			return false;
 	if (invocation->operand_count == 0 && !add_everything(handover, only, error))
 		return false;
-	return !group || keep_group(handover, group, error);
+	if (!group)
+		return true;
+	/* Even with no job on it, an account can say whether the group exists. */
+	if (handover->inventories->len == 0 &&
+	    !inventory_of(handover, only ? only : account_named(handover->config, "fivetran"),
+			  error))
+		return false;
+	return keep_group(handover, group, error);
 }

@@ -134,11 +134,18 @@ static bool spare_quota(Caller *caller, GError **error)
 	return wait_for_quota(caller, SPARING_PAUSE, why, error);
 }
 
+static int longest_first(const void *a, const void *b)
+{
+	return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
+}
+
 static void remember_secrets(Caller *caller, const FivetranCall *call)
 {
 	g_autoptr(json_t) body = json_deep_copy(call->body);
 
 	secrets_mask(body, caller->secrets);
+	/* One may be part of another, whose rest would then be left to read. */
+	g_ptr_array_sort(caller->secrets, longest_first);
 }
 
 /* Sends each call that has no reply yet. */

@@ -28,14 +28,18 @@ static void follower_wake(void *data)
 
 static void follower_changed(void *data, const Change *change)
 {
-	const RunRecord *record = &change->record;
 	Follower *follower = data;
+	RunRecord record = change->record;
+	g_autoptr(GString) message = g_string_new(record.message);
 
+	/* Remedies name the job, which no daemon knows. */
+	g_string_replace(message, "`syncronctl run " JOB_NAME "`", "run this command again", 0);
+	record.message = record.message ? message->str : NULL;
 	json_decref(follower->run);
-	follower->run = run_record_json(record);
-	follower->ended = run_state_ended(record->state);
-	if (!follower->ended && record->message)
-		print_note("%s: %s", run_state_words[record->state], record->message);
+	follower->run = run_record_json(&record);
+	follower->ended = run_state_ended(record.state);
+	if (!follower->ended && record.reason != REASON_NONE)
+		print_note("%s", message->str);
 }
 
 static void follower_step(G_GNUC_UNUSED evutil_socket_t none, G_GNUC_UNUSED short what, void *data)

@@ -10,9 +10,9 @@ enum {
 
 /* Hundreds of source types name their secrets as they please, so it is the rest that is listed. */
 static const char *const harmless_keys[] = {
-	"bucket",      "connection_type", "database",    "host",          "hosts",     "port",
-	"prefix",      "region",          "schema",      "schema_prefix", "sync_mode", "table",
-	"tunnel_host", "tunnel_port",     "tunnel_user", "update_method", "user",      "username",
+	"bucket",      "connection_type", "database",      "host",      "port",     "prefix",
+	"region",      "schema",          "schema_prefix", "sync_mode", "table",    "tunnel_host",
+	"tunnel_port", "tunnel_user",     "update_method", "user",      "username",
 };
 
 static void mask(json_t *value, GPtrArray *hidden);
@@ -37,7 +37,8 @@ static void mask(json_t *value, GPtrArray *hidden)
 	json_array_foreach(value, index, member)
 		json_array_set_new(value, index, masked(member, hidden));
 	json_object_foreach(value, key, member)
-		if (text_index(key, harmless_keys, G_N_ELEMENTS(harmless_keys)) < 0)
+		if (json_is_object(member) || json_is_array(member) ||
+		    text_index(key, harmless_keys, G_N_ELEMENTS(harmless_keys)) < 0)
 			json_object_set_new(value, key, masked(member, hidden));
 }
 
