@@ -315,13 +315,3 @@ void http_reply_keep(const HttpReply *reply, void *place)
 {
 	*(HttpReply **)place = http_reply_ref(reply);
 }
-
-HttpReply *http_client_fetch(HttpClient *client, const HttpRequest *request)
-{
-	HttpReply *reply = NULL;
-
-	client_send(&client->transport, request, http_reply_keep, &reply, NULL);
-	while (!reply)
-		event_base_loop(client->events, EVLOOP_ONCE);
-	return reply;
-}

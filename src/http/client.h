@@ -13,9 +13,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpClient, http_client_free)
 
 Transport *http_client_transport(HttpClient *client);
 
-/* Runs the loop until the reply is in. For the command line; the daemon never waits. */
-HttpReply *http_client_fetch(HttpClient *client, const HttpRequest *request);
-
 /* An HttpDone that stores a reference in the `HttpReply *` at `place`. */
 void http_reply_keep(const HttpReply *reply, void *place);
 
