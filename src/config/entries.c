@@ -60,6 +60,8 @@ static bool add_command_line(Entries *entries, const Line *line, GError **error)
 	if (!syntax_append_command(entries->pending, line->text, &doubt, error) ||
 	    !syntax_check_characters(entries->pending->str + start, error))
 		return false;
+	if (entries->pending->len > COMMAND_SIZE_MAX)
+		return fail(error, "it is longer than the limit of %d kB", COMMAND_SIZE_MAX >> 10);
 	if (doubt)
 		loader_warn(entries->loader, entries->section, line->number, "%s", doubt);
 	return true;

@@ -288,6 +288,8 @@ static bool parse_schedule(Value *value, GError **error)
 	JobConfig *job = value->section->object;
 	CronRule rule;
 
+	if (strlen(value->text) > RULE_SIZE_MAX)
+		return fail(error, "the rule is longer than the limit of %d bytes", RULE_SIZE_MAX);
 	if (!cron_parse(value->text, &rule, error))
 		return false;
 	if (field_array(value, sizeof rule)->len == RULES_MAX)
@@ -316,6 +318,9 @@ static bool parse_include(Value *value, GError **error)
 
 		if (!pattern)
 			return false;
+		if (value->loader->includes->len == INCLUDES_MAX)
+			return fail(error, "more than the limit of %d names and patterns",
+				    INCLUDES_MAX);
 		add_reference(value, value->loader->includes, pattern);
 	}
 	return true;

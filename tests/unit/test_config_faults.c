@@ -192,6 +192,14 @@ static void test_limits(void)
 	expect_refusal(text, "f:2: the line is longer than the limit");
 	g_string_printf(text, "[daemon]\nsocket = /%.107s", word);
 	expect_refusal(text, "107 bytes");
+	g_string_printf(text, "[job a]\ncommand = %.100000s\n  %.100000s", word, word);
+	expect_refusal(text, "f:3: command: it is longer than the limit of 128 kB");
+	g_string_printf(text, JOB "schedule = %.1001s", word);
+	expect_refusal(text, "limit of 1000 bytes");
+	g_string_assign(text, "[daemon]\ninclude = ");
+	for (int i = 0; i < 10001; i++)
+		g_string_append(text, "/nonexistent/*,");
+	expect_refusal(text, "limit of 10000 names and patterns");
 	g_string_assign(text, JOB);
 	for (int i = 0; i < 101; i++)
 		g_string_append(text, "schedule = @daily\n");
