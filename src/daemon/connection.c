@@ -211,6 +211,11 @@ static void on_output(G_GNUC_UNUSED struct evbuffer *output, const struct evbuff
 		event_active(connection->review, EV_TIMEOUT, 0);
 }
 
+static void on_refusal_sent(G_GNUC_UNUSED struct bufferevent *channel, void *connection)
+{
+	drop(connection);
+}
+
 /* It has no hook for requests that it cannot parse, so its HTML is replaced before it is sent. */
 static void replace_error_page(Connection *connection)
 {
@@ -233,6 +238,8 @@ static void replace_error_page(Connection *connection)
 		refusal_body(large ? STATUS_TOO_LARGE : STATUS_BAD_REQUEST, message);
 
 	evbuffer_remove_cb(output, on_output, connection);
+	/* It would keep the connection after a refused CONNECT. */
+	bufferevent_setcb(connection->channel, NULL, on_refusal_sent, NULL, connection);
 	evbuffer_unfreeze(output, true);
 	evbuffer_drain(output, evbuffer_get_length(output));
 	evbuffer_add_printf(output,

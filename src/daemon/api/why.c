@@ -138,8 +138,10 @@ static void describe_standing(GString *text, const JobView *job, const RunRecord
 	if (job->stale)
 		g_string_append_printf(text, " It has been stale since %s.",
 				       time_text_rounded(job->stale_at).s);
-	if (job->unfinished[0] || !job->config)
-		return;
+}
+
+static void describe_outlook(GString *text, const JobView *job)
+{
 	if (job->next_at != TIME_NEVER)
 		g_string_append_printf(text, " It is next due at %s.",
 				       time_text_rounded(job->next_at).s);
@@ -171,6 +173,8 @@ static void explain(const RunRecord *run, void *data)
 				       time_text_rounded(job.last_success).s);
 	} else if (exists) {
 		describe_standing(text, &job, run);
+		if (job.config && !job.unfinished[0] && (!inquiry->steps->len || !run))
+			describe_outlook(text, &job);
 		suggest_commands(inquiry, &job, run);
 	}
 	add_step(inquiry, name, text->str, run);
