@@ -73,5 +73,5 @@ NR == 1 { in_opening = 1; opening = "# DESCRIPTION\n"; next }
 { table_row = 0; emit($0) }
 
 END {
-	printf "\n# SEE ALSO\n\n%s\n", see_also
+	printf "%s\n# SEE ALSO\n\n%s\n", opening, see_also
 }

@@ -11,6 +11,7 @@ import pytest
 from container import APT_INSTALL, USER, Folder, server_root
 from harness import SOURCE, stays, wait_for
 from sim.fivetran import Fivetran
+from sim.management import Management
 
 INSTALL = "sudo apt install ./build/syncron_*.deb"
 FIRST_RUN = [
@@ -70,13 +71,14 @@ def account(machine):
     with machine.network():
         fivetran = Fivetran()
     with fivetran:
+        Management(fivetran)
         yield fivetran
 
 
 @pytest.fixture(autouse=True)
 def show_journal(machine):
     yield
-    print(machine.run("journalctl --no-pager --lines=60 --unit='syncrond.*'"))
+    print(machine.run("journalctl --no-pager --lines=60 --unit=syncrond --unit=syncrond.socket"))
 
 
 def ctl(machine, arguments, **options):
@@ -123,7 +125,7 @@ def test_a_missing_key_is_explained_and_not_retried(machine, account, spoil):
     machine.write("/etc/syncron/conf.d/jobs.conf", "[job first]\nconnector = first\n")
     machine.run(f"{spoil}; systemctl start syncrond", status=1)
     assert stays(lambda: machine.property("ActiveState") == "failed", 3)
-    assert "/etc/syncron/fivetran.key" in machine.run(
+    assert "has no key: put it in /etc/syncron/fivetran.key" in machine.run(
         f"journalctl _SYSTEMD_INVOCATION_ID={machine.property('InvocationID')}")
     machine.run("syncronctl status", status=3)
     machine.run("rm /etc/syncron/conf.d/jobs.conf; systemd-tmpfiles --create syncron.conf")

@@ -11,7 +11,9 @@ from harness import SOURCE, wait_for
 
 CACHE = SOURCE / "build/system"
 CLONE_NEWNET = 0x40000000
-NSPAWN = ["systemd-nspawn", "--quiet", "--register=no", "--keep-unit", "--link-journal=no"]
+HOSTNAME = "syncron-test"
+NSPAWN = ["systemd-nspawn", "--quiet", "--register=no", "--keep-unit", "--link-journal=no",
+          f"--hostname={HOSTNAME}"]
 USER = "alex"  # may use sudo
 APT_INSTALL = "DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends"
 
@@ -69,6 +71,8 @@ class Folder:
 
     def __enter__(self):
         self.run(f"useradd --create-home --shell /bin/bash {USER}")
+        self.write("/etc/hostname", HOSTNAME)
+        self.write("/etc/hosts", f"127.0.0.1 localhost {HOSTNAME}\n")  # sudo looks it up.
         self.write(f"/etc/sudoers.d/{USER}", f"{USER} ALL=(ALL) NOPASSWD: ALL\n", 0o440)
         return self
 
