@@ -5,7 +5,7 @@ import { render } from "./dom.js";
 import { RUNS_SHOWN, jobPanel } from "./job.js";
 import { accounts, attention, summary } from "./overview.js";
 import { AHEAD, timeline } from "./timeline.js";
-import { DAY, MINUTE, SECOND, lastRunWentWrong, moment, now, number, setClock } from "./words.js";
+import { DAY, MINUTE, SECOND, inTrouble, moment, now, number, setClock } from "./words.js";
 
 /** @import { Job, Run, Status } from "./api.js" */
 
@@ -21,7 +21,7 @@ const SHORTEST_REST = 250;
 /** @type {Object<string, (job: Job) => boolean>} */
 const SELECTIONS = {
   all: () => true,
-  trouble: (job) => job.stale || lastRunWentWrong(job),
+  trouble: inTrouble,
   active: (job) => job.unfinished?.length > 0,
 };
 
@@ -103,7 +103,7 @@ function draw() {
 
   if (status) {
     const page = currentPage();
-    const troubled = status.jobs.filter(SELECTIONS.trouble).length;
+    const troubled = status.jobs.filter(inTrouble).length;
 
     document.title = troubled ? `(${number(troubled)}) Syncron` : "Syncron";
     document.querySelector("main").hidden = false;

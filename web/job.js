@@ -1,8 +1,8 @@
 // One job in full: why it stands as it does, how it is set up, and its recent runs.
 import { html, svg } from "./dom.js";
 import {
-  badge, duration, jobLinks, lastRunWentWrong, moment, relative, runLength, runSummary, spaced,
-  standing, tone,
+  badge, duration, inTrouble, jobLinks, moment, relative, runLength, runNews, runSummary, sentence,
+  spaced, standing, tone,
 } from "./words.js";
 
 /** @import { Job, Run } from "./api.js" */
@@ -15,9 +15,9 @@ const LOWEST_BAR = 3;
 const when = (time) => time && `${moment(time)} (${relative(time)})`;
 
 function explanation(job, why) {
-  if (!job.stale && !job.hold && !lastRunWentWrong(job) && job.state === "idle") return null;
+  if (!inTrouble(job) && job.state === "idle") return null;
   return html("div", { class: `card notice ${tone(standing(job))}` },
-    why.steps.map((step) => html("p", {}, step.text)),
+    why.steps.map((step) => html("p", {}, sentence(step.text))),
     why.commands.map((command) => html("pre", {}, command)));
 }
 
@@ -54,7 +54,7 @@ function chart(runs) {
   const bar = (run, i) => {
     const height = Math.max(Math.round((CHART_HEIGHT * runLength(run)) / longest), LOWEST_BAR);
     return svg("rect", {
-      class: tone(run.state), x: `${100 - (i + 1) * slot}%`, width: `${0.8 * slot}%`,
+      class: tone(run.state), x: `${(runs.length - 1 - i) * slot}%`, width: `${0.8 * slot}%`,
       y: CHART_HEIGHT - height, height, rx: 2,
     }, svg("title", {}, runSummary(run)));
   };
@@ -73,7 +73,7 @@ function runRows(run) {
       html("td", {}, badge(run.state)),
       html("td", {}, run.started_at ? duration(runLength(run)) : "–"),
       html("td", { class: "faint" }, cause, run.attempt > 1 && `, attempt ${run.attempt}`)),
-    run.message && html("tr", {}, html("td", { colspan: 4, class: "faint" }, run.message)));
+    runNews(run) && html("tr", {}, html("td", { colspan: 4, class: "faint" }, runNews(run))));
 }
 
 function history(runs) {

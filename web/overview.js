@@ -1,7 +1,8 @@
 // The state of the whole: the headline, what needs attention, and the accounts.
 import { html, svg } from "./dom.js";
 import {
-  badge, count, duration, jobLink, jobLinks, lastRunWentWrong, moment, now, number, relative, tone,
+  badge, count, duration, inTrouble, jobLink, jobLinks, lastRunWentWrong, moment, now, number,
+  relative, runNews, sentence, spaced, tone,
 } from "./words.js";
 
 /** @import { Job, Status } from "./api.js" */
@@ -10,14 +11,18 @@ const NOTICES_SHOWN = 5;
 const PROBLEM_WORDS = { storage: "not recording", account: "API trouble", orphan: "no job" };
 
 /** @param {Status} status */
-export function summary({ health, counts, version, started_at }) {
-  const healthy = health === "ok";
+export function summary({ health, jobs, counts, version, started_at }) {
+  const troubled = jobs.filter(inTrouble).length;
+  const pill = (colour, text) => html("strong", { class: `pill ${colour}` }, text);
+
   return [
-    html("strong", { class: `pill ${healthy ? "good" : "bad"}` }, healthy ? "Healthy" : "Degraded"),
+    health !== "ok" && pill("bad", "Degraded"),
+    troubled > 0 && pill("warning", `${number(troubled)} in trouble`),
+    health === "ok" && troubled === 0 && pill("good", "All is well"),
     html("span", {}, count(counts.jobs, "job")),
     html("span", {}, `${number(counts.running)} running`),
     html("span", {}, `${number(counts.waiting)} waiting`),
-    html("span", { class: "faint" }, `${version}, up ${duration(now() - Date.parse(started_at))}`),
+    html("span", { class: "faint" }, `v${version}, up ${duration(now() - Date.parse(started_at))}`),
   ];
 }
 
@@ -42,7 +47,7 @@ function notice(state, colour, title, aside, ...lines) {
   return html("li", { class: `card notice ${colour}` },
     html("div", { class: "title" },
       html("strong", {}, title),
-      html("span", { class: `state ${colour}` }, state.replaceAll("_", " ")),
+      html("span", { class: `state ${colour}` }, spaced(state)),
       html("span", { class: "faint" }, aside)),
     lines.map((line) => line && html("p", {}, line)));
 }
@@ -54,13 +59,13 @@ function failureNotice([job, skipped]) {
     job.stale && " · stale",
     job.unfinished?.length > 0 && [" · now ", badge(job.state)],
   ];
-  return notice(run.state, tone(run.state), jobLink(job.name), aside, run.message,
+  return notice(run.state, tone(run.state), jobLink(job.name), aside, runNews(run),
     skipped.length > 0 && html("span", { class: "faint" }, "Skipped because of it: ", jobLinks(skipped)));
 }
 
 function problemNotice({ kind, subject, message }) {
   const title = kind === "stale" ? jobLink(subject) : (subject ?? "Syncron");
-  return notice(PROBLEM_WORDS[kind] ?? kind, "bad", title, null, message);
+  return notice(PROBLEM_WORDS[kind] ?? kind, "bad", title, null, sentence(message));
 }
 
 /** @param {Job[]} jobs those that one command held */
@@ -123,10 +128,11 @@ function account(each) {
   return html("div", { class: "card account" },
     html("div", { class: "title" },
       html("strong", {}, each.name), html("span", { class: `state ${state}` }, word)),
-    meter("Syncron's requests, last hour", each.requests_last_hour, each.quota),
-    meter("Its polls, against their budget", each.reads_last_hour, each.read_budget),
-    each.quota !== null && each.remaining !== null &&
-      meter("Quota used by all tools", each.quota - each.remaining, each.quota));
+    html("div", { class: "meters" },
+      meter("Requests in the last hour", each.requests_last_hour, each.quota),
+      meter("Polling budget used", each.reads_last_hour, each.read_budget),
+      each.quota !== null && each.remaining !== null &&
+        meter("Quota used by all tools", each.quota - each.remaining, each.quota)));
 }
 
 /** @param {Status} status */

@@ -12,7 +12,7 @@ export const AHEAD = 1 / 4;
 const TICK_STEPS = [2 * MINUTE, 15 * MINUTE, 3 * HOUR];
 const MOST_TICKS = 12;
 // In percent of the track: the narrowest mark that can be seen and pointed at.
-const NARROWEST = 0.3;
+const NARROWEST = 0.4;
 const PAINTING_ORDER = ["quiet", "good", "busy", "warning", "bad"];
 
 class Scale {
@@ -70,7 +70,8 @@ function runMarks(runs, scale) {
   }
   return [...slots.values()]
     .sort((a, b) => a.rank - b.rank || a.run.id - b.run.id)
-    .map(({ run, from, to }) => mark(tone(run.state), from, to, runSummary(run)));
+    .map(({ run, from, to }) =>
+      mark(tone(run.state), Math.min(from, to - NARROWEST), to, runSummary(run)));
 }
 
 /** @param {string[]} times */
@@ -103,7 +104,8 @@ function axis(scale) {
 /** @param {Job} job */
 function nextText(job) {
   if (job.next_at) return relative(job.next_at);
-  if (job.after?.length > 0) return `after ${job.after.join(", ")}`;
+  if (job.after?.length > 1) return `after ${job.after.length} jobs`;
+  if (job.after?.length > 0) return `after ${job.after[0]}`;
   return job.action === "watch" ? "watching" : "on request";
 }
 
@@ -124,7 +126,7 @@ export function timeline(jobs, runs, fires, span) {
       rule(scale, scale.now, "now"),
       fireMarks(fires.get(job.name) ?? [], job, scale),
       runMarks(runs.get(job.name)?.values() ?? [], scale))),
-    html("td", { class: "faint", title: job.next_at ? moment(job.next_at) : nextText(job) },
+    html("td", { class: "faint", title: job.next_at ? moment(job.next_at) : job.after?.join(", ") },
       nextText(job)));
 
   if (jobs.length === 0) return html("p", { class: "empty faint" }, "No job matches.");

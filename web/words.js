@@ -48,6 +48,7 @@ export function relative(time) {
   const ahead = Date.parse(time) - now();
   const length = Math.abs(ahead);
   const text = duration(length >= MINUTE ? length - (length % MINUTE) : length);
+  if (length < SECOND) return "just now";
   return ahead > 0 ? `in ${text}` : `${text} ago`;
 }
 
@@ -62,6 +63,18 @@ export const moment = (time) => momentFormat.format(new Date(time));
 export const number = (value) => value.toLocaleString();
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const spaced = (word) => word.replaceAll("_", " ");
+
+/** The daemon's sentence, with each time in it moved to the reader's zone. */
+export const sentence = (text) =>
+  text?.replace(/(?<!\S)\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) =>
+    (Number.isNaN(Date.parse(time)) ? time : moment(time)));
+
+/**
+ * Its message, unless that says only that it succeeded.
+ * @param {Run} run
+ */
+export const runNews = (run) =>
+  run.state === "succeeded" && run.message?.endsWith(" succeeded.") ? null : sentence(run.message);
 
 /** The class that colours a state. */
 export const tone = (state) => TONES[state] ?? "quiet";
@@ -86,11 +99,14 @@ export function runLength(run) {
 export function runSummary(run) {
   const length = run.started_at ? `, ${duration(runLength(run))}` : "";
   const head = `${moment(run.started_at ?? run.due_at)}: ${spaced(run.state)}${length}`;
-  return run.message ? `${head}\n${run.message}` : head;
+  return [head, runNews(run)].filter(Boolean).join("\n");
 }
 
 /** @param {Job} job */
 export const lastRunWentWrong = (job) => Boolean(job.last_run) && job.last_run.state !== "succeeded";
+
+/** @param {Job} job */
+export const inTrouble = (job) => job.stale || lastRunWentWrong(job);
 
 /**
  * The one word that says most: what a job is doing, or else how it last did.

@@ -14,7 +14,8 @@
 #define ERASE_LINE "\r\033[K"
 
 enum {
-	NARROWEST_WRAP = 24,
+	NARROWEST_WRAP = 30,
+	OVERFLOW_INDENT = 4,
 	DIGITS_OF_A_DOUBLE = 15,
 };
 
@@ -163,6 +164,14 @@ void print_line(Style style, const char *format, ...)
 
 void print_cell(Style style, size_t start, bool last, const char *printable)
 {
+	const size_t width = terminal_of(STDOUT_FILENO)->width;
+
+	/* Where too little of the line is left for it, the last cell takes the next one. */
+	if (last && width && *printable &&
+	    start + MIN(display_width(printable), NARROWEST_WRAP) > width) {
+		print_blank();
+		start = OVERFLOW_INDENT;
+	}
 	if (last)
 		put_wrapped(style, start, printable);
 	else

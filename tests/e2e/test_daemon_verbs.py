@@ -18,6 +18,7 @@ from harness.programs import environment
 from harness.waiting import DEADLINE
 
 USER = pwd.getpwuid(os.getuid()).pw_name
+INDIA = timezone(timedelta(hours=5.5))
 CHAIN = """
     [job orders]
     connector = orders
@@ -53,7 +54,7 @@ def in_background(daemon, *arguments):
             process.kill()
 
 
-def on_terminal(daemon, *arguments, columns=80, **env):
+def on_terminal(daemon, *arguments, columns=80, watch=len, **env):
     reader, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, columns))
     with subprocess.Popen([binary("syncronctl"), "-c", daemon.config, *arguments], stdout=terminal,
@@ -63,6 +64,7 @@ def on_terminal(daemon, *arguments, columns=80, **env):
         with contextlib.suppress(OSError):
             while piece := os.read(reader, 65536):
                 shown += piece
+                watch(shown)
     os.close(reader)
     assert process.returncode == 0, shown
     return shown.decode()
@@ -103,6 +105,8 @@ def test_a_failure_is_traced_to_its_root(daemon, orders):
     table = daemon.ctl("status").stdout
     assert re.findall(r"(?m)^! (\w+):", table) == ["orders"]
     assert not re.search("[\033\a]", why + table)
+    ended = datetime.fromtimestamp(seconds(waited.json["runs"][0]["ended_at"]), INDIA)
+    assert f"{ended:%F %T}" in daemon.ctl("why", "orders", env={"TZ": "Asia/Kolkata"}).stdout
 
     assert row(daemon.ctl("history").stdout, str(waited.json["runs"][0]["id"]))[5] == f"by {USER}"
     for arguments, jobs in ((["--state", "Failed, timed_out", "--since", "1h"], ["orders"]),
@@ -178,8 +182,8 @@ def test_times_are_read_in_the_users_zone(daemon):
     assert until("2100-03-14") == seconds("2100-03-13T18:30:00Z")
     assert until("2100-03-14 8:00") == seconds("2100-03-14T02:30:00Z")
     assert until("2100-03-14t08:00:05-01:00") == seconds("2100-03-14T09:00:05Z")
-    assert time.time() + 5400 - 1 <= until("1h30m") <= time.time() + 5400
-    past = datetime.now(timezone(timedelta(hours=5.5))).replace(second=0, microsecond=0)
+    assert int(time.time()) + 5400 <= until("1h30m") <= time.time() + 5400
+    past = datetime.now(INDIA).replace(second=0, microsecond=0)
     assert until(f"{past:%H:%M}") == (past + timedelta(days=1)).timestamp()
 
 
@@ -249,11 +253,17 @@ def test_tables_align_by_display_width_in_any_locale(syncrond):
     assert lines[1].endswith("  倉庫/e\u0301  -") and lines[2].endswith("  abc/de  a")
 
 
-def test_a_terminal_gets_colour_wrapping_and_live_progress(daemon, orders):
-    orders.duration = 1
-    shown = on_terminal(daemon, "run", "orders", "--wait", "--only")
+def test_a_terminal_gets_colour_wrapping_and_live_progress(daemon, fivetran, orders):
+    def finish_once_seen(shown):
+        if b"1 running" in shown and orders.syncing:
+            fivetran.finish("orders")
+
+    orders.duration = None
+    shown = on_terminal(daemon, "run", "orders", "--wait", "--only", watch=finish_once_seen)
     assert "\033[32msucceeded\033[m" in shown
     assert re.search(r"\r\033\[K\[\d+s\] 0 ended, 0 waiting, 1 running: orders \d+s", shown)
     assert "\033" not in on_terminal(daemon, "status", NO_COLOR=1)
     narrow = on_terminal(daemon, "run", "--help", columns=60, NO_COLOR=1)
-    assert max(map(len, narrow.splitlines())) <= 60
+    daemon.post("/v1/hold", {"all": True, "reason": "a reason that no line has room for " * 3})
+    narrow += on_terminal(daemon, "history", "--actions", columns=60, NO_COLOR=1)
+    assert max(map(len, narrow.splitlines())) <= 60 and narrow.count("room") == 3

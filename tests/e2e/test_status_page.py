@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import free_port, wait_for
+from harness import free_port, http, wait_for
 
 webdriver = pytest.importorskip("selenium.webdriver", reason="selenium is not installed")
 Keys = webdriver.Keys
@@ -14,6 +14,7 @@ Keys = webdriver.Keys
 FLAGS = ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
          "--disable-dev-shm-usage", "--window-size=1280,900")
+TOKEN = "0123456789abcdef0123456789abcdef"
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 CHAIN = """
     [job orders]
@@ -85,8 +86,9 @@ def listening(syncrond):
     """Starts a daemon with an [http] listener, whose address is its `url`."""
     def start(text):
         port = free_port()
-        daemon = syncrond(f"{text}\n[http]\nlisten = {port}")
-        daemon.url = f"http://127.0.0.1:{port}/"
+        daemon = syncrond(f"{text}\n[http]\nlisten = {port}\ntoken_file = token",
+                          files={"token": TOKEN})
+        daemon.port, daemon.url = port, f"http://127.0.0.1:{port}/"
         return daemon
 
     return start
@@ -117,8 +119,8 @@ def test_a_failure_and_its_repair_show_as_they_happen(fivetran, listening, page)
 
     daemon.request("orders", awaited=True)
     wait_for(lambda: page.texts("#job tbody .state") == ["succeeded", "skipped"])
-    wait_for(lambda: len(page.texts("#timeline rect.good")) == 3)
-    assert len(page.texts("#timeline rect.bad")) == 1
+    wait_for(lambda: page.texts("#timeline .state") == ["succeeded"] * 3)
+    assert MARKUP in page.text("#timeline rect.bad title")
     assert page.text("#attention").startswith("Nothing")
     assert "of 20,000" in page.text("#accounts")
 
@@ -126,7 +128,7 @@ def test_a_failure_and_its_repair_show_as_they_happen(fivetran, listening, page)
 def test_it_says_when_the_daemon_is_gone_and_recovers(listening, page):
     daemon = listening("[job a]\ncommand = /bin/true")
     page.open(daemon.url + "#gone")
-    wait_for(lambda: "there is no job 'gone'" in page.text("#job"))
+    wait_for(lambda: "unknown job 'gone'" in page.text("#job"))
     daemon.stop()
     wait_for(lambda: "does not answer" in page.text("#lost"))
 
@@ -135,6 +137,15 @@ def test_it_says_when_the_daemon_is_gone_and_recovers(listening, page):
     daemon.post("/v1/hold", {"all": True, "reason": "upgrade"})
     wait_for(lambda: "upgrade" in page.text("#attention"))
     assert page.text("#lost") == "" and page.texts("#timeline tbody th") == ["a", "b"]
+
+
+def test_the_token_serves_as_the_browsers_password(listening, page):
+    daemon = listening("[job a]\ncommand = /bin/true")
+    # To the browser this name is loopback, and to the daemon a foreign one.
+    assert http(daemon.port, "GET", "/", headers={"Host": "status.localhost"}).status in (401, 403)
+    page.open(f"http://anyone:{TOKEN}@status.localhost:{daemon.port}/")
+    daemon.request("a")
+    wait_for(lambda: page.texts("#timeline rect.good"))
 
 
 def test_a_thousand_jobs_by_keyboard(listening, page):

@@ -22,6 +22,25 @@ bool member_is(const json_t *object, const char *key, const char *word)
 	return g_str_equal(member_text(object, key), word);
 }
 
+static gboolean append_local_time(const GMatchInfo *match, GString *text, G_GNUC_UNUSED void *data)
+{
+	g_autofree char *utc = g_match_info_fetch(match, 0);
+	WallTime time;
+
+	g_string_append(text, time_parse(utc, &time) ? local_time_text(time).s : utc);
+	return false;
+}
+
+char *member_sentence(const json_t *object, const char *key)
+{
+	static GRegex *times;
+
+	if (!times)
+		times = g_regex_new("(?<!\\S)\\d{4}-\\d\\d-\\d\\dT[\\d:.]+Z", 0, 0, NULL);
+	return g_regex_replace_eval(times, member_text(object, key), -1, 0, 0, append_local_time,
+				    NULL, NULL);
+}
+
 Style state_style(const char *state)
 {
 	static const Style styles[RUN_STATE_COUNT] = {
@@ -54,6 +73,14 @@ bool run_went_wrong(const json_t *run)
 	return run_has_ended(run) && !member_is(run, "state", "succeeded");
 }
 
+char *run_news(const json_t *run)
+{
+	if (member_is(run, "state", "succeeded") &&
+	    g_str_has_suffix(member_text(run, "message"), " succeeded."))
+		return g_strdup("");
+	return member_sentence(run, "message");
+}
+
 ShortText run_length_text(const json_t *run)
 {
 	const WallTime start = json_get_time(run, "started_at");
@@ -71,6 +98,8 @@ ShortText relative_time_text(WallTime time)
 	const ShortText span = duration_text(length >= MINUTE ? length - length % MINUTE : length);
 	ShortText text = { "-" };
 
+	if (length < SECOND)
+		return (ShortText){ "just now" };
 	if (time != TIME_NONE)
 		g_snprintf(text.s, sizeof text.s, ahead > 0 ? "in %s" : "%s ago", span.s);
 	return text;
@@ -111,13 +140,12 @@ size_t print_stream_head(WallTime at, const char *subject, size_t name_width, St
 void print_change(WallTime at, const json_t *run, size_t name_width)
 {
 	const char *state = member_text(run, "state");
-	const char *message = member_text(run, "message");
+	g_autofree char *news = run_news(run);
 	const size_t column = print_stream_head(at, member_text(run, "job"), name_width,
 						state_style(state), state);
 
-	if (member_is(run, "state", "succeeded") && json_get_text(run, "started_at"))
+	if (!*news && run_has_ended(run) && json_get_text(run, "started_at"))
 		print_wrapped(STYLE_FAINT, column, "in %s", run_length_text(run).s);
 	else
-		print_wrapped(run_went_wrong(run) ? STYLE_PLAIN : STYLE_FAINT, column, "%s",
-			      *message ? message : member_text(run, "reason"));
+		print_wrapped(run_went_wrong(run) ? STYLE_PLAIN : STYLE_FAINT, column, "%s", news);
 }

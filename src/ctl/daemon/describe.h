@@ -7,12 +7,18 @@
 const char *member_text(const json_t *object, const char *key);
 bool member_is(const json_t *object, const char *key, const char *word);
 
+/* The same, with each time in it moved to the user's zone. */
+char *member_sentence(const json_t *object, const char *key);
+
 /* Of a run's or a job's state. */
 Style state_style(const char *state);
 
 bool run_has_ended(const json_t *run);
 bool run_is_under_way(const json_t *run);
 bool run_went_wrong(const json_t *run); /* it has ended, and not with success */
+
+/* Its message as a sentence, or nothing if that says only that it succeeded. */
+char *run_news(const json_t *run);
 
 /* From its start to its end, or to now; "-" if it never started. */
 ShortText run_length_text(const json_t *run);

@@ -26,11 +26,12 @@ static void print_next_page(const json_t *reply)
 static void add_run_note(Table *table, const json_t *run)
 {
 	const int64_t attempt = json_get_integer(run, "attempt");
+	g_autofree char *news = run_news(run);
 	g_autoptr(GString) note = g_string_new(NULL);
 
 	if (attempt > 1)
 		g_string_printf(note, "Attempt %" PRId64 ". ", attempt);
-	g_string_append(note, member_text(run, "message"));
+	g_string_append(note, news);
 	table_text(table, STYLE_PLAIN, g_strchomp(note->str));
 }
 
@@ -71,12 +72,13 @@ static void print_actions(const json_t *reply)
 
 	json_array_foreach(actions, i, action) {
 		g_autofree char *jobs = names_text(json_object_get(action, "jobs"));
+		g_autofree char *detail = member_sentence(action, "detail");
 
 		table_text(table, STYLE_PLAIN, local_time_text(json_get_time(action, "at")).s);
 		table_text(table, STYLE_PLAIN, json_get_text(action, "by"));
 		table_text(table, STYLE_PLAIN, json_get_text(action, "action"));
 		table_text(table, STYLE_PLAIN, *jobs ? jobs : NULL);
-		table_text(table, STYLE_PLAIN, member_text(action, "detail"));
+		table_text(table, STYLE_PLAIN, detail);
 	}
 	if (json_array_size(actions))
 		table_print(table);
@@ -163,11 +165,12 @@ static void print_explanation(const json_t *reply)
 
 	json_array_foreach(steps, i, item) {
 		const bool is_root = i + 1 == json_array_size(steps);
+		g_autofree char *text = member_sentence(item, "text");
 
 		if (i)
 			print_part(STYLE_FAINT, "└");
 		print_wrapped(is_root && i ? STYLE_STRONG : STYLE_PLAIN, i ? INDENT : 0, "%s",
-			      member_text(item, "text"));
+			      text);
 	}
 	if (omitted)
 		print_wrapped(STYLE_FAINT, INDENT, "(%zu more job%s in between)", omitted,
@@ -235,15 +238,16 @@ static void print_event(const json_t *event, size_t *name_width)
 		print_change(at, run, *name_width);
 	} else if (health) {
 		const json_t *problem = json_array_get(json_object_get(event, "problems"), 0);
+		g_autofree char *message = member_sentence(problem, "message");
 		const Style style = g_str_equal(health, "ok") ? STYLE_GOOD : STYLE_BAD;
 
 		print_wrapped(STYLE_PLAIN,
 			      print_stream_head(at, "(health)", *name_width, style, health), "%s",
-			      member_text(problem, "message"));
+			      message);
 	} else if (member_is(event, "event", "action")) {
 		g_autofree char *jobs = names_text(json_object_get(event, "jobs"));
 		g_autofree char *by = g_strdup_printf("(%s)", member_text(event, "by"));
-		const char *detail = member_text(event, "detail");
+		g_autofree char *detail = member_sentence(event, "detail");
 		const size_t column = print_stream_head(at, by, *name_width, STYLE_STRONG,
 							member_text(event, "action"));
 

@@ -52,7 +52,7 @@ static void print_requested(const json_t *reply)
 	size_t i;
 
 	json_array_foreach(json_object_get(reply, "runs"), i, run) {
-		const char *message = member_text(run, "message");
+		g_autofree char *message = run_news(run);
 
 		print_wrapped(STYLE_PLAIN, 0, "Requested %s: run %" PRId64 ".%s%s",
 			      member_text(run, "job"), json_get_integer(run, "id"),

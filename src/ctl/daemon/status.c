@@ -27,9 +27,10 @@ static void print_health(const json_t *status, size_t most_problems)
 	print_line(STYLE_FAINT, " (syncrond %s, up %s)", member_text(status, "version"),
 		   duration_text(uptime).s);
 	for (size_t i = 0; i < MIN(count, most_problems); i++) {
+		g_autofree char *message = member_sentence(json_array_get(problems, i), "message");
+
 		print_part(STYLE_BAD, "!");
-		print_wrapped(STYLE_PLAIN, INDENT, "%s",
-			      member_text(json_array_get(problems, i), "message"));
+		print_wrapped(STYLE_PLAIN, INDENT, "%s", message);
 	}
 	if (count > most_problems)
 		print_wrapped(STYLE_FAINT, INDENT, "and %zu more: see 'syncronctl health'",
@@ -97,11 +98,13 @@ static void print_failures(const json_t *jobs)
 		if (!run_went_wrong(last) || member_is(last, "reason", "upstream_failed") ||
 		    ++count > TROUBLES_SHOWN)
 			continue;
+
+		g_autofree char *news = run_news(last);
+
 		if (count == 1)
 			print_blank();
 		print_part(state_style(member_text(last, "state")), "!");
-		print_wrapped(STYLE_PLAIN, INDENT, "%s: %s", member_text(job, "name"),
-			      member_text(last, "message"));
+		print_wrapped(STYLE_PLAIN, INDENT, "%s: %s", member_text(job, "name"), news);
 	}
 	if (count > TROUBLES_SHOWN)
 		print_wrapped(STYLE_FAINT, INDENT, "and %zu more", count - TROUBLES_SHOWN);
@@ -194,6 +197,7 @@ static void add_run_fact(Table *table, const char *label, const json_t *run)
 	const bool ended = run_has_ended(run);
 	const WallTime time = json_get_time(run, ended ? "ended_at" : "due_at");
 	g_autoptr(GString) text = g_string_new(state);
+	g_autofree char *news = run_news(run);
 
 	if (!state)
 		return;
@@ -207,7 +211,7 @@ static void add_run_fact(Table *table, const char *label, const json_t *run)
 	add_label(table, label);
 	table_printf(table, state_style(state), "%s (run %" PRId64 ")", text->str,
 		     json_get_integer(run, "id"));
-	add_text_fact(table, "", json_get_text(run, "message"));
+	add_text_fact(table, "", news);
 }
 
 static void add_setup_facts(Table *table, const json_t *job)

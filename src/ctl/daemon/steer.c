@@ -35,9 +35,30 @@ static void print_cancelled(const json_t *reply)
 		print_line(STYLE_PLAIN, "No run was unfinished.");
 }
 
+/* These outlive their runs, so the runs that were cancelled are not the whole story. */
+static void print_standing_tasks(const Invocation *invocation)
+{
+	g_autoptr(GString) path = query_of_jobs(invocation, "/v1/status");
+	g_autoptr(json_t) status = call_daemon(invocation, &(Call){ path->str }, NULL);
+	const json_t *job;
+	size_t i;
+
+	json_array_foreach(json_object_get(status, "jobs"), i, job) {
+		if (member_is(job, "kind", "informatica_task"))
+			print_wrapped(
+				STYLE_PLAIN, 0,
+				"%s: if its Informatica task is still up, it is being stopped.",
+				member_text(job, "name"));
+	}
+}
+
 bool verb_cancel(const Invocation *invocation, GError **error)
 {
-	return act_on_jobs(invocation, "/v1/cancel", print_cancelled, error);
+	if (!act_on_jobs(invocation, "/v1/cancel", print_cancelled, error))
+		return false;
+	if (!invocation->json && !invocation_flag(invocation, "group"))
+		print_standing_tasks(invocation);
+	return true;
 }
 
 static void print_resumed(const json_t *reply)

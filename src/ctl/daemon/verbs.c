@@ -108,7 +108,8 @@ const Verb daemon_verbs[] = {
 		.operands = "[JOB…]",
 		.max_operands = ANY_NUMBER,
 		.summary = "End the unfinished runs of jobs",
-		.details = "Fivetran cannot cancel a sync: it goes on, but is no longer followed.",
+		.details = "Fivetran cannot cancel a sync: it goes on, but is no longer followed. "
+			   "An Informatica task that never ends is stopped, also after its run.",
 		.options = choice_options,
 		.run = verb_cancel,
 	},
