@@ -81,7 +81,9 @@ function drawLink() {
 }
 
 function drawPager({ jobs, first, last, total }) {
-  render("range", total > 0 && `${number(first + 1)}–${number(first + jobs.length)} of ${number(total)}`);
+  const range = `${number(first + 1)}–${number(first + jobs.length)} of ${number(total)}`;
+
+  render("range", total > 0 && range);
   for (const [id, end] of [["previous", 0], ["next", last]]) {
     element(id).hidden = last === 0;
     // A button that turned `disabled` would drop the keyboard's focus.
@@ -157,7 +159,8 @@ async function loadView() {
 
   for (const [name, runs] of data.runs) {
     if (!names.has(name)) data.runs.delete(name);
-    for (const run of runs.values()) if (Date.parse(run.ended_at) < now() - DAY) runs.delete(run.id);
+    for (const run of runs.values())
+      if (Date.parse(run.ended_at) < now() - DAY) runs.delete(run.id);
   }
   await Promise.all([
     chosenJob() && loadDetails(chosenJob()),
@@ -229,7 +232,8 @@ function changeView(change) {
   if (data.status) refreshView();
 }
 
-for (const id of ["filter", "show"]) element(id).addEventListener("input", () => changeView({ page: 0 }));
+for (const id of ["filter", "show"])
+  element(id).addEventListener("input", () => changeView({ page: 0 }));
 element("span").addEventListener("input", draw);
 element("previous").addEventListener("click", () => changeView({ page: view.page - 1 }));
 element("next").addEventListener("click", () => changeView({ page: view.page + 1 }));
@@ -264,7 +268,8 @@ setInterval(whileWatched(refreshStatus), QUIET_REFRESH);
 
 for (;;) {
   if (document.hidden)
-    await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+    await new Promise((resolve) =>
+      document.addEventListener("visibilitychange", resolve, { once: true }));
   await listen();
   if (!document.hidden) await sleep(RECONNECT_DELAY);
 }

@@ -84,16 +84,17 @@ function edge(from, to) {
   const start = left(from) + BOX.width;
   const bend = start + GAP.x / 2;
   const onward = to.job ? "m-5 -4l5 4l-5 4" : `h${BOX.width}`;
-  return svg("path", {
-    d: `M${start} ${from.y}C${bend} ${from.y} ${bend - 6} ${to.y} ${left(to) - 6} ${to.y}h6${onward}`,
-  });
+  const curve = `C${bend} ${from.y} ${bend - 6} ${to.y} ${left(to) - 6} ${to.y}h6`;
+  return svg("path", { d: `M${start} ${from.y}${curve}${onward}` });
 }
 
 function box(place) {
   const { name } = place.job;
   const state = standing(place.job);
   const [x, y] = [left(place), place.y - BOX.height / 2];
-  const label = name.length > BOX.letters ? `${name.slice(0, BOX.letters - 1)}…` : name;
+  const half = (BOX.letters - 1) / 2;
+  // Related names often differ only at their end.
+  const label = name.length > BOX.letters ? `${name.slice(0, half)}…${name.slice(-half)}` : name;
 
   return svg("a", { href: jobAddress(name), class: tone(state) },
     svg("title", {}, `${name}: ${spaced(state)}`),

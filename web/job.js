@@ -60,13 +60,15 @@ function chart(runs) {
   };
 
   return html("figure", {},
-    html("figcaption", { class: "faint" }, `Durations, oldest first; the longest is ${duration(longest)}`),
+    html("figcaption", { class: "faint" },
+      `Durations, oldest first; the longest is ${duration(longest)}`),
     svg("svg", { class: "chart", height: CHART_HEIGHT, "aria-hidden": true }, runs.map(bar)));
 }
 
 /** @param {Run} run */
 function runRows(run) {
-  const cause = run.requested_by && run.cause === "request" ? `by ${run.requested_by}` : spaced(run.cause);
+  const requested = run.requested_by && run.cause === "request";
+  const cause = requested ? `by ${run.requested_by}` : spaced(run.cause);
   return html("tbody", {},
     html("tr", {},
       html("td", {}, moment(run.due_at)),
@@ -98,7 +100,8 @@ export function jobPanel(name, all, details) {
   const title = html("div", { class: "title" },
     html("h2", { id: "job-title" }, name), job && badge(standing(job)));
 
-  if (!job || !details?.runs) return [title, html("p", { class: "faint" }, details?.error ?? "Loading…")];
+  if (!job || !details?.runs)
+    return [title, html("p", { class: "faint" }, details?.error ?? "Loading…")];
   return [
     title,
     explanation(job, details.why),

@@ -60,7 +60,8 @@ function failureNotice([job, skipped]) {
     job.unfinished?.length > 0 && [" · now ", badge(job.state)],
   ];
   return notice(run.state, tone(run.state), jobLink(job.name), aside, runNews(run),
-    skipped.length > 0 && html("span", { class: "faint" }, "Skipped because of it: ", jobLinks(skipped)));
+    skipped.length > 0 &&
+      html("span", { class: "faint" }, "Skipped because of it: ", jobLinks(skipped)));
 }
 
 function problemNotice({ kind, subject, message }) {
@@ -102,7 +103,8 @@ export function attention(status, expanded) {
   const shown = expanded ? all : all.slice(0, NOTICES_SHOWN);
 
   if (all.length === 0)
-    return html("p", { class: "card notice good" }, "Nothing. No job has failed, is stale or is held.");
+    return html("p", { class: "card notice good" },
+      "Nothing. No job has failed, is stale or is held.");
   return [
     html("ul", {}, shown.map((build) => build())),
     all.length > NOTICES_SHOWN && html("button", { type: "button", "aria-expanded": expanded },
@@ -138,5 +140,6 @@ function account(each) {
 /** @param {Status} status */
 export function accounts(status) {
   const remote = status.accounts.filter(({ name }) => name !== "local");
-  return remote.length > 0 ? remote.map(account) : html("p", { class: "faint" }, "No job uses an API.");
+  if (remote.length === 0) return html("p", { class: "faint" }, "No job uses an API.");
+  return remote.map(account);
 }

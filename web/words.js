@@ -103,7 +103,8 @@ export function runSummary(run) {
 }
 
 /** @param {Job} job */
-export const lastRunWentWrong = (job) => Boolean(job.last_run) && job.last_run.state !== "succeeded";
+export const lastRunWentWrong = (job) =>
+  Boolean(job.last_run) && job.last_run.state !== "succeeded";
 
 /** @param {Job} job */
 export const inTrouble = (job) => job.stale || lastRunWentWrong(job);

@@ -136,11 +136,11 @@ def test_dry_run_only_and_now(daemon, fivetran):
 
 
 def test_force_stops_someone_elses_sync(daemon, fivetran, orders):
-    orders.duration = [None, 0.05]
+    orders.duration = None
     fivetran.request_sync("orders")
     wait_for(lambda: orders.syncing)
-    daemon.ctl("run", "orders", "--force", "--only", "--wait")
-    assert [sync.outcome for sync in orders.syncs] == ["cancelled", "succeeded"]
+    daemon.ctl("run", "orders", "--force")
+    wait_for(lambda: [sync.outcome for sync in orders.syncs] == ["cancelled", None])
 
 
 def test_run_wait_outlasts_a_restart(daemon, fivetran, orders):

@@ -64,21 +64,27 @@ static void print_runs(const json_t *reply)
 	print_next_page(reply);
 }
 
+static char *action_scope(const json_t *action)
+{
+	g_autofree char *jobs = names_text(json_object_get(action, "jobs"));
+	g_autofree char *detail = member_sentence(action, "detail");
+
+	return g_strconcat(jobs, *jobs && *detail ? "; " : "", detail, NULL);
+}
+
 static void print_actions(const json_t *reply)
 {
-	g_autoptr(Table) table = table_new("AT", "BY", "ACTION", "JOBS", "DETAIL", NULL);
+	g_autoptr(Table) table = table_new("AT", "BY", "ACTION", "JOBS", NULL);
 	const json_t *actions = json_object_get(reply, "actions"), *action;
 	size_t i;
 
 	json_array_foreach(actions, i, action) {
-		g_autofree char *jobs = names_text(json_object_get(action, "jobs"));
-		g_autofree char *detail = member_sentence(action, "detail");
+		g_autofree char *scope = action_scope(action);
 
 		table_text(table, STYLE_PLAIN, local_time_text(json_get_time(action, "at")).s);
 		table_text(table, STYLE_PLAIN, json_get_text(action, "by"));
 		table_text(table, STYLE_PLAIN, json_get_text(action, "action"));
-		table_text(table, STYLE_PLAIN, *jobs ? jobs : NULL);
-		table_text(table, STYLE_PLAIN, detail);
+		table_text(table, STYLE_PLAIN, scope);
 	}
 	if (json_array_size(actions))
 		table_print(table);
@@ -245,14 +251,12 @@ static void print_event(const json_t *event, size_t *name_width)
 			      print_stream_head(at, "(health)", *name_width, style, health), "%s",
 			      message);
 	} else if (member_is(event, "event", "action")) {
-		g_autofree char *jobs = names_text(json_object_get(event, "jobs"));
+		g_autofree char *scope = action_scope(event);
 		g_autofree char *by = g_strdup_printf("(%s)", member_text(event, "by"));
-		g_autofree char *detail = member_sentence(event, "detail");
 		const size_t column = print_stream_head(at, by, *name_width, STYLE_STRONG,
 							member_text(event, "action"));
 
-		print_wrapped(STYLE_PLAIN, column, "%s%s%s", jobs, *jobs && *detail ? ": " : "",
-			      detail);
+		print_wrapped(STYLE_PLAIN, column, "%s", scope);
 	}
 }
 
