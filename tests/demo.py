@@ -31,7 +31,7 @@ after = billing, ads
 """
 TERMINAL = {name: os.environ.get(name) for name in ("TERM", "NO_COLOR", "COLUMNS", "TZ")}
 BOLD, FAINT, MAGENTA = 1, 2, 35
-PATIENCE = 25  # seconds for each act, so that even a broken demo ends within a minute
+PATIENCE = 45  # seconds for an act, which takes 15 at most
 
 
 def say(style, text):

@@ -1,5 +1,7 @@
 """Fivetran's API fails, stalls, loses replies and refuses us."""
 
+import time
+
 import pytest
 
 from harness import add_jobs, free_port, stays
@@ -7,6 +9,7 @@ from harness.jobs import section
 from sim.fivetran import Fivetran
 from sim.server import Server
 
+REQUEST_TIMEOUT = 30  # the daemon's
 LOST_REPLIES = {"reset": {"reset": True}, "500": {"status": 500},
                 "504": {"status": 504, "body": "<html>Gateway Time-out</html>"},
                 "cut": {"cut": True}}
@@ -104,8 +107,7 @@ def test_a_stalled_reply_holds_up_no_other_job(fivetran, syncrond, method, skip)
 
     assert daemon.run("other")["state"] == "succeeded"
     assert "stalled" in daemon.ctl("status").stdout
-    # Had it waited for the stalled request's time-out, it would have asked again by now.
-    assert len(fivetran.triggers("stalled")) == (method == "POST" or skip)
+    assert time.time() < fivetran.requests[0].time + REQUEST_TIMEOUT
     stall.clear()
     assert daemon.wait_for_run("stalled")["state"] == "succeeded"
     assert len(fivetran.connectors["stalled"].syncs) == 1

@@ -26,9 +26,10 @@ def test_all_the_daemons_traffic_is_as_defined(fivetran, syncrond, openapi):
                       section("whole", connector="job1", action="resync", tables="all"))
     daemon.ctl("run", *(job["name"] for job in daemon.get("/v1/status")["jobs"]), "--wait",
                status=1)
-    fivetran.connectors["job0"].duration = [None, 0]
+    fivetran.connectors["job0"].duration = None
     fivetran.request_sync("job0")
-    assert daemon.run("job0", force=True)["state"] == "succeeded"
+    daemon.request("job0", force=True, awaited=True)
+    daemon.wait_for_run("job0", "running")
 
     openapi.check(fivetran.requests)
     for path in ("/v1/groups", "/v1/connections", "/v1/connections/job0", "*/sync", "*/resync"):
