@@ -139,7 +139,7 @@ static void write_sections(Simulation *simulation, GString *text)
 		g_string_append_printf(text, "[fivetran]\nrequests_per_hour = %d\n",
 				       simulation->configured_reads);
 	for (int pool = 0; pool < POOLS; pool++) {
-		simulation->pool_limits[pool] = between(simulation, 1, 2);
+		simulation->pool_limits[pool] = between(simulation, 1, MAX_POOL_LIMIT);
 		g_string_append_printf(text, "[pool p%d]\nlimit = %d\n", pool,
 				       simulation->pool_limits[pool]);
 	}

@@ -7,6 +7,7 @@
 enum {
 	MAX_JOBS = 24,
 	POOLS = 2,
+	MAX_POOL_LIMIT = 2,
 	NO_POOL = -1,
 };
 
@@ -97,6 +98,16 @@ void violated(Simulation *simulation, const char *invariant, const char *format,
 /* jobs.c */
 void jobs_invent(Simulation *simulation, int count);
 void jobs_load(Simulation *simulation); /* with fresh policies and edges */
+
+/* mishaps.c */
+void mishap(Simulation *simulation);
+void mishap_disk(Simulation *simulation); /* fills it, or clears it */
+void bring_back(Simulation *simulation);  /* a dead daemon */
+RunId ask_for_run(Simulation *simulation, const ModelJob *job, RunRequest request);
+void set_hold(Simulation *simulation, ModelJob *job, WallTime until); /* TIME_NONE resumes */
+
+/* As likely to be of any order of magnitude as of another. */
+Millis spread(Simulation *simulation, Millis low, Millis high);
 
 /* starts.c: the invariants on what is sent */
 void check_sent(void *simulation, Call *call);

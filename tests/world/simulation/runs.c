@@ -224,7 +224,7 @@ static void note_wait(ModelRun *run, Tick since, Tick now)
 	const bool holds_slot = run->stored->record.state != RUN_RESCHEDULED &&
 				(!reason || reason >= REASON_OTHER_SYNC);
 
-	if (reason != run->reason || run->stored->wave != run->wave)
+	if (since < now || reason != run->reason || run->stored->wave != run->wave)
 		run->queued_since = now;
 	if (!run->held_slot)
 		run->admitted_at = since;
@@ -268,6 +268,8 @@ void check_stored(void *data, const GPtrArray *changed)
 				 (int)record->id);
 		if (!run->created_at)
 			run->created_at = since;
+		if (belated)
+			run->pool_limit = MAX_POOL_LIMIT;
 		note_wait(run, since, now);
 		note_end(run, simulation->world->commits);
 	}

@@ -112,11 +112,10 @@ void check_answered(void *data, Call *call)
 }
 
 /* Whether the sync had left nothing to see when the look before its successor was answered. */
-static bool left_no_trace(const ModelRun *run, const Sync *sync, const Sync *successor)
+static bool left_no_trace(const Sync *sync, const Sync *successor)
 {
-	return run->seen_syncing < sync->began_at &&
-	       (sync->plan.ending == ENDS_SILENTLY ||
-		sync->ended_at + MAX(sync->plan.stamp_lag, 0) > successor->asked_at - LOOK_AGE);
+	return sync->plan.ending == ENDS_SILENTLY ||
+	       sync->ended_at + MAX(sync->plan.stamp_lag, 0) > successor->asked_at - LOOK_AGE;
 }
 
 /* Nothing says whose sync was put off, so any that was calls for a new trigger. */
@@ -150,7 +149,12 @@ void check_began(void *data, Sync *sync)
 	run->sync_attempt = run->attempt;
 	if (!former || was_rescheduled_since(former))
 		return;
-	if (!is_load && left_no_trace(run, former, sync))
+	/* After a forced start, a failure may be the displaced sync's. */
+	const bool masked = (model_asked(simulation, run->stored) & ASKED_FORCE) &&
+			    former->plan.ending == ENDS_BADLY;
+
+	if (!is_load && run->seen_syncing < former->began_at &&
+	    (masked || left_no_trace(former, sync)))
 		simulation->tally->limits[LIMIT_REPEATED_UNSEEN]++;
 	else
 		violated(simulation, "no double start", "run %d has a second sync", (int)sync->run);

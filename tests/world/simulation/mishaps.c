@@ -1,0 +1,236 @@
+/* What befalls the daemon: faults of the machine and the vendor, and people's commands. */
+#include "model.h"
+
+#include <math.h>
+#include <string.h>
+
+Millis spread(Simulation *simulation, Millis low, Millis high)
+{
+	return llround((double)low *
+		       pow((double)high / (double)low, g_rand_double(simulation->random)));
+}
+
+static ModelJob *any_job(Simulation *simulation)
+{
+	return &simulation->jobs[between(simulation, 0, simulation->job_count - 1)];
+}
+
+/* A job that can be asked things, or NULL. */
+static ModelJob *any_startable_job(Simulation *simulation)
+{
+	ModelJob *job = any_job(simulation);
+
+	return job->present && job->action != ACTION_WATCH ? job : NULL;
+}
+
+/* The id of such a run will be given out again. */
+static gboolean is_unsaved(void *id, void *flags G_GNUC_UNUSED, void *world)
+{
+	return !g_hash_table_contains(((World *)world)->run_by_id, id);
+}
+
+static void excuse_amnesia(Simulation *simulation)
+{
+	simulation->amnesia = true;
+	memset(simulation->silent_until, 0, sizeof simulation->silent_until);
+}
+
+void bring_back(Simulation *simulation)
+{
+	World *world = simulation->world;
+
+	simulation->tally->crashes++;
+	simulation->died_at = world->time->now;
+	if (world->unsaved)
+		excuse_amnesia(simulation);
+	g_hash_table_foreach_remove(simulation->requests, is_unsaved, world);
+	world_restart(world, chance(simulation, 70) ? between(simulation, 0, 2 * SECOND)
+						    : spread(simulation, SECOND, 20 * MINUTE));
+}
+
+static void mishap_crash(Simulation *simulation)
+{
+	world_crash(simulation->world);
+}
+
+static void mishap_doom(Simulation *simulation)
+{
+	const bool at_once = chance(simulation, 50);
+
+	world_doom(simulation->world, between(simulation, at_once, 4), at_once);
+}
+
+static void mishap_fault(Simulation *simulation)
+{
+	static const char *const matches[] = { NULL, "GET", "POST", "POST", "connections?" };
+	Fault fault = {
+		.kind = between(simulation, FAULT_REFUSED, FAULT_429),
+		.match = matches[between(simulation, 0, G_N_ELEMENTS(matches) - 1)],
+		.times = chance(simulation, 70) ? between(simulation, 1, 3) : 0,
+	};
+
+	fault.lasts = fault.times ? 0 : spread(simulation, SECOND, 10 * MINUTE);
+	if (fault.kind == FAULT_429)
+		fault.retry_after = between(simulation, 1, 300) * SECOND;
+	/* The others are refusals, which say that nothing was done. */
+	if (fault.kind != FAULT_REFUSED && fault.kind != FAULT_HTML_404 && fault.kind < FAULT_401)
+		fault.takes_effect = chance(simulation, 60);
+	/* To a trigger, that would be Fivetran's word that it was accepted. */
+	if (fault.kind == FAULT_NO_DATA)
+		fault.match = "GET";
+	/* A rejected login would rightly hold everything until a reload. */
+	if (fault.kind == FAULT_401 || fault.kind == FAULT_HTML_404)
+		fault.account = simulation->world->fivetran;
+	network_inject(simulation->world->network, fault);
+}
+
+static void mishap_foreign_sync(Simulation *simulation)
+{
+	connector_trigger(any_job(simulation)->connector, true);
+}
+
+static void mishap_flag(Simulation *simulation)
+{
+	static const Flag flags[] = { PAUSED, PAUSED, AUTOMATIC, UNLISTED, DELETED, FORBIDDEN };
+	Connector *connector = any_job(simulation)->connector;
+	const Flag flag = flags[between(simulation, 0, G_N_ELEMENTS(flags) - 1)];
+	const unsigned set = connector->flags & ~HISTORICAL;
+
+	simulation->sight_lost |= flag == FORBIDDEN;
+
+	if (connector->account == simulation->world->informatica)
+		connector->account->sessions_void_before = simulation->world->time->now;
+	else
+		connector_set(connector, set ? set : flag, !set);
+}
+
+static void mishap_clock(Simulation *simulation)
+{
+	World *world = simulation->world;
+	const Millis error = between(simulation, -20 * MINUTE, 20 * MINUTE);
+
+	simulation->clock_stepped = true;
+	for (int i = 0; i < simulation->job_count; i++)
+		if (simulation->jobs[i].held_until != TIME_NEVER)
+			simulation->jobs[i].held_until = TIME_NONE;
+	if (chance(simulation, 15)) {
+		simulation->clock_leapt = true;
+		world_step_clock(world, chance(simulation, 50) ? 400 * DAY : -400 * DAY);
+		world_run(world, spread(simulation, 1, 3 * MINUTE));
+	}
+
+	/* Only the wall clock can tell a new daemon how long it was down. */
+	if (!world->scheduler)
+		excuse_amnesia(simulation);
+	world_step_clock(world, error - world->clock_error);
+}
+
+static void mishap_sleep(Simulation *simulation)
+{
+	world_sleep(simulation->world, spread(simulation, 5 * SECOND, 20 * MINUTE));
+}
+
+void mishap_disk(Simulation *simulation)
+{
+	World *world = simulation->world;
+
+	world->disk_full = !world->disk_full;
+	timeline_note(world->time, "disk", world->disk_full ? "is full" : "has room", NULL);
+	if (world->disk_full && simulation->blind_commit <= world->commits)
+		simulation->disk_filled_at = world->time->now;
+	simulation->blind_commit = world->commits + 1;
+}
+
+RunId ask_for_run(Simulation *simulation, const ModelJob *job, RunRequest request)
+{
+	World *world = simulation->world;
+	const char *const names[] = { job->name, NULL };
+	g_autoptr(GArray) runs = g_array_new(false, false, sizeof(RunId));
+	const unsigned flags = (request.now ? ASKED_NOW : 0) | (request.only ? ASKED_ONLY : 0) |
+			       (request.force ? ASKED_FORCE : 0);
+
+	request.jobs = names;
+	request.by = "tester";
+	timeline_note(world->time, job->name, "is requested", request.force ? "by force" : "");
+	g_assert_true(engine_request(world_engine(world), &request, runs, world_now(world), NULL));
+
+	void *id = GSIZE_TO_POINTER(g_array_index(runs, RunId, 0));
+	const unsigned earlier = GPOINTER_TO_UINT(g_hash_table_lookup(simulation->requests, id));
+
+	g_hash_table_insert(simulation->requests, id, GUINT_TO_POINTER(flags | earlier));
+	return g_array_index(runs, RunId, 0);
+}
+
+static void mishap_request(Simulation *simulation)
+{
+	const ModelJob *job = any_startable_job(simulation);
+	RunRequest request = { 0 };
+
+	request.only = chance(simulation, 20);
+	request.now = chance(simulation, 15);
+	request.force = chance(simulation, 15);
+	request.awaited = chance(simulation, 20);
+	if (job)
+		ask_for_run(simulation, job, request);
+}
+
+static void mishap_cancel(Simulation *simulation)
+{
+	World *world = simulation->world;
+	const ModelJob *job = any_startable_job(simulation);
+	g_autoptr(GArray) runs = g_array_new(false, false, sizeof(RunId));
+
+	if (!job)
+		return;
+	timeline_note(world->time, job->name, "is cancelled", NULL);
+	engine_cancel(world_engine(world), (const char *[]){ job->name, NULL }, "tester", runs,
+		      world_now(world), NULL);
+}
+
+void set_hold(Simulation *simulation, ModelJob *job, WallTime until)
+{
+	World *world = simulation->world;
+	const Hold hold = { world_now(world).wall, until };
+
+	timeline_note(world->time, job->name, until ? "is held" : "is resumed", NULL);
+	engine_hold(world_engine(world), (const char *[]){ job->name, NULL }, until ? &hold : NULL,
+		    false, world_now(world), NULL);
+	job->held_until = TIME_NONE;
+	job->ever_held = true;
+	world_run(world, 0);
+	job->held_until = world->unsaved ? TIME_NONE : until;
+}
+
+static void mishap_hold(Simulation *simulation)
+{
+	ModelJob *job = any_startable_job(simulation);
+	const WallTime soon = world_now(simulation->world).wall + 5 * MINUTE;
+
+	if (job)
+		set_hold(simulation, job,
+			 job->held_until          ? TIME_NONE
+			 : chance(simulation, 50) ? soon
+						  : TIME_NEVER);
+}
+
+void mishap(Simulation *simulation)
+{
+	static const struct {
+		int weight;
+		void (*happen)(Simulation *simulation);
+	} mishaps[] = {
+		{ 10, mishap_crash },        { 12, mishap_doom },  { 22, mishap_fault },
+		{ 10, mishap_foreign_sync }, { 5, mishap_flag },   { 4, mishap_clock },
+		{ 2, mishap_sleep },         { 4, mishap_disk },   { 8, jobs_load },
+		{ 12, mishap_request },      { 6, mishap_cancel }, { 5, mishap_hold },
+	};
+	size_t which = 0;
+
+	if (simulation->world->disk_full && chance(simulation, 35)) {
+		mishap_disk(simulation);
+		return;
+	}
+	for (int draw = between(simulation, 0, 99); draw >= mishaps[which].weight; which++)
+		draw -= mishaps[which].weight;
+	mishaps[which].happen(simulation);
+}
