@@ -5,6 +5,7 @@
 #define LAZINESS 50
 #define DEFERRED_INTERVAL HOUR
 #define BACKOFF 3 /* no interval is longer than this many times the age or the usual duration */
+#define DEAR_DELAY 50.0 /* seconds that a read must save, above which there is no such limit */
 #define HANDOVER_ODDS 0.25
 
 static const Run *followed_run(const Target *target)
@@ -134,11 +135,12 @@ static Millis interval_by_odds(const Target *target, double delay)
 	const Millis age = MAX(pace_origin(target) - began, 0);
 	Millis limit = SECOND + BACKOFF * MAX(age, habit_usual(habit));
 
-	/* Its outcome is believed only if it is caught running. */
-	if (run && !run->trigger.seen_busy && !target->traits->repeatable)
+	/* Some outcomes are believed only of an execution that was caught running. */
+	if (run && !run->trigger.seen_busy && (run->trigger.forced || !target->traits->repeatable))
 		limit = age / 2;
-	/* A cue is the quicker way to hear of a short one, and scarce reads are not spent on it. */
-	else if (target->account->hooked || delay > LAZINESS)
+	/* Backing off finds short ones early; a cue does that better, and a dear read is not worth
+	 * it. */
+	else if (target->account->hooked || delay > DEAR_DELAY)
 		limit = target->account->poll_max;
 	return habit_patience(habit, age, delay, MIN(limit, target->account->poll_max));
 }
