@@ -10,8 +10,8 @@
 #include "config/file.h"
 #include "config/reader.h"
 
-#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define CREDENTIALS "CREDENTIALS_DIRECTORY"
@@ -86,9 +86,9 @@ static bool take_named_file(Storage *storage, Secret *secret, GError **error)
 	       (secret->value || fail(error, "cannot use %s: it is empty", secret->file));
 }
 
-static bool take_if_present(Storage *storage, Secret *secret, const char *path, GError **error)
+static bool take_credential(Storage *storage, Secret *secret, const char *path, GError **error)
 {
-	return secret->value || !path || !g_file_test(path, G_FILE_TEST_EXISTS) ||
+	return !path || !g_file_test(path, G_FILE_TEST_EXISTS) ||
 	       take_file(storage, secret, path, error);
 }
 
@@ -102,11 +102,15 @@ static bool take_variable(Storage *storage, Secret *secret, const char *name, GE
 	return false;
 }
 
-/* Such a file is meant for root's eyes alone, so being refused it has a known remedy. */
+/* Such a file is installed empty and for root's eyes alone, so a refusal has a known remedy. */
 static bool take_beside(Storage *storage, Secret *secret, const char *path, GError **error)
 {
-	if (secret->value || access(path, R_OK) == 0 || errno != EACCES)
-		return take_if_present(storage, secret, path, error);
+	struct stat status;
+
+	if (secret->value || stat(path, &status) != 0 || status.st_size == 0)
+		return true;
+	if (access(path, R_OK) == 0)
+		return take_file(storage, secret, path, error);
 	return fail(error, "may not read %s; %s", path,
 		    g_getenv(CREDENTIALS) ? "systemd hands it over at start, so restart syncrond"
 					  : "run this with sudo");
@@ -132,7 +136,7 @@ static bool take_account_secret(Storage *storage, const AccountConfig *account,
 	g_autofree char *beside = g_strdup_printf("%s/%s.%s", folder, stem, source->credential);
 
 	g_strcanon(variable, G_CSET_A_2_Z G_CSET_DIGITS, '_');
-	if (!take_if_present(storage, secret, handed, error) ||
+	if (!take_credential(storage, secret, handed, error) ||
 	    !take_variable(storage, secret, variable, error) ||
 	    !take_beside(storage, secret, beside, error))
 		return false;
