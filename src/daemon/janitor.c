@@ -8,9 +8,11 @@
 
 #define PASS_INTERVAL HOUR
 #define SLICE_GAP (SECOND / 200)
+#define CLEARANCE (SECOND / 10) /* before a job is due, since a slice waits for the disk */
 
 struct Janitor {
 	Store *store;
+	const Engine *engine;
 	struct event *timer;
 	Pruning pass;
 	Now last_prompt;
@@ -28,19 +30,22 @@ static void schedule_slice(Janitor *janitor)
 static void on_slice(G_GNUC_UNUSED evutil_socket_t unused, G_GNUC_UNUSED short what, void *data)
 {
 	Janitor *janitor = data;
+	const bool in_the_way =
+		engine_summary(janitor->engine).next_at - clock_now().wall < CLEARANCE;
 	g_autoptr(GError) error = NULL;
 
-	if (!history_prune_slice(janitor->store, &janitor->pass, &error))
+	if (!in_the_way && !history_prune_slice(janitor->store, &janitor->pass, &error))
 		log_line(LOG_WARNING, "cannot prune history: %s", error->message);
 	else if (!janitor->pass.done)
 		schedule_slice(janitor);
 }
 
-Janitor *janitor_new(struct event_base *events, Store *store)
+Janitor *janitor_new(struct event_base *events, Store *store, const Engine *engine)
 {
 	Janitor *janitor = g_new0(Janitor, 1);
 
 	janitor->store = store;
+	janitor->engine = engine;
 	janitor->timer = evtimer_new(events, on_slice, janitor);
 	return janitor;
 }

@@ -7,7 +7,7 @@ struct event_base;
 
 typedef struct Janitor Janitor;
 
-Janitor *janitor_new(struct event_base *events, Store *store);
+Janitor *janitor_new(struct event_base *events, Store *store, const Engine *engine);
 void janitor_free(Janitor *janitor);
 
 /* Begins a pass, unless one was made lately. */

@@ -189,7 +189,7 @@ Service *service_new(const ServiceHost *host, Config *config, GError **error)
 	service->notifier =
 		notifier_new(host->events, host->transport, host->store, service->engine);
 	service->health = health_new(host->events, service->engine, on_health_changed, service);
-	service->janitor = janitor_new(host->events, host->store);
+	service->janitor = janitor_new(host->events, host->store, service->engine);
 	service->metrics = metrics_new();
 	service->deliveries = deliveries_new();
 	service->started_at = clock_now().wall;

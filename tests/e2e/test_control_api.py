@@ -70,7 +70,7 @@ def test_bad_requests_are_named_and_change_nothing(chain):
         ("POST", "/v1/hold", {"jobs": ["a", "z"]}, 404, "'z'"),
         ("POST", "/v1/hold", {"all": True, "until": "2001-01-01T00:00:00Z"}, 400, "has passed"),
         ("POST", "/v1/hold", {"all": True, "reason": "x" * 1001}, 400, "1000 bytes"),
-        ("POST", "/v1/notify/test", {"name": "chat"}, 404, "chat"),
+        ("POST", "/v1/notify/test", {"name": "chat"}, 404, "no [notify] section"),
         ("POST", "/fivetran", {}, 404, "nothing at"),
     ]:
         reply = chain.http(method, path, body)
@@ -174,6 +174,8 @@ def test_why_leads_to_the_root_and_its_remedy(fivetran, chain):
     chain.wait_for_run("c")
     assert why(chain, "c") == (["c", "b", "a"],
                                ["syncronctl connector unpause a", "syncronctl run a"])
+    first, _, root = (step["text"] for step in chain.get("/v1/jobs/c/why")["steps"])
+    assert first.endswith("Z, because b did not succeed.") and "paused" in root
 
     fivetran.set_paused("a", False)
     fivetran.finish("a")

@@ -98,7 +98,7 @@ static void suggest_commands(Inquiry *inquiry, const JobView *job, const RunReco
 		suggest(inquiry, "logs", job->name, NULL);
 	if (job->hold)
 		suggest(inquiry, "resume", job->name, NULL);
-	if (needs_run && job->config->action != ACTION_WATCH)
+	if (needs_run && !job->unfinished[0] && job->config->action != ACTION_WATCH)
 		suggest(inquiry, "run", job->name, NULL);
 }
 
@@ -114,16 +114,27 @@ static void add_step(Inquiry *inquiry, const char *job, const char *text, const 
 	g_ptr_array_add(inquiry->steps, g_string_free(out.text, false));
 }
 
+/* Where the next step tells the rest, the run's own message would only point there. */
+static const char *const upstream_faults[REASON_COUNT] = {
+	[REASON_UPSTREAM_FAILED] = "did not succeed",
+	[REASON_UPSTREAM_NEVER_RAN] = "had never run",
+};
+
 static void describe_run(GString *text, const RunRecord *run)
 {
 	WallTime time = run->ended_at ? run->ended_at : run->started_at;
 
 	if (run->state == RUN_WAITING || !time)
 		time = run->due_at;
-	g_string_append_printf(text, " %s %s.", state_phrases[run->state],
+	g_string_append_printf(text, " %s %s", state_phrases[run->state],
 			       time_text_rounded(time).s);
-	if (run->message)
-		g_string_append_printf(text, " %s", run->message);
+	if (run->blocker && upstream_faults[run->reason])
+		g_string_append_printf(text, ", because %s %s.", run->blocker,
+				       upstream_faults[run->reason]);
+	else if (run->message && (run->reason || run->state == RUN_WAITING))
+		g_string_append_printf(text, ". %s", run->message);
+	else
+		g_string_append_c(text, '.');
 }
 
 static void describe_standing(GString *text, const JobView *job, const RunRecord *run)
@@ -131,10 +142,14 @@ static void describe_standing(GString *text, const JobView *job, const RunRecord
 	if (run && run->state == RUN_RUNNING && job->usual_duration)
 		g_string_append_printf(text, " It usually takes %s.",
 				       duration_text(job->usual_duration).s);
-	if (job->hold && (!run || run->reason != REASON_HELD))
-		g_string_append_printf(text, " It is held by %s%s%s.", job->hold->by,
-				       job->hold->reason ? ": " : "",
-				       job->hold->reason ? job->hold->reason : "");
+	if (run && run->ended_at && job->unfinished[0])
+		g_string_append_printf(text, " A later run of it is %s.", job_state_word(job));
+	if (job->hold && (!run || run->reason != REASON_HELD)) {
+		g_string_append_printf(text, " It is held by %s", job->hold->by);
+		if (job->hold->reason)
+			g_string_append_printf(text, " (\"%s\")", job->hold->reason);
+		g_string_append_c(text, '.');
+	}
 	if (job->stale)
 		g_string_append_printf(text, " It has been stale since %s.",
 				       time_text_rounded(job->stale_at).s);
@@ -147,9 +162,7 @@ static void describe_outlook(GString *text, const JobView *job)
 				       time_text_rounded(job->next_at).s);
 	else if (job->config->action == ACTION_WATCH)
 		g_string_append(text, " It starts nothing, and only watches its connector.");
-	else if (job->config->upstreams.count)
-		g_string_append(text, " It runs when its upstreams have.");
-	else
+	else if (!job->config->upstreams.count)
 		g_string_append(text, " It runs only on request.");
 }
 
@@ -173,7 +186,7 @@ static void explain(const RunRecord *run, void *data)
 				       time_text_rounded(job.last_success).s);
 	} else if (exists) {
 		describe_standing(text, &job, run);
-		if (job.config && !job.unfinished[0] && (!inquiry->steps->len || !run))
+		if (job.config && !job.unfinished[0] && (!run || !run->blocker))
 			describe_outlook(text, &job);
 		suggest_commands(inquiry, &job, run);
 	}
