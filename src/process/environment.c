@@ -20,7 +20,7 @@ static const char *const inherited[] = {
 	"LC_CTYPE", "LC_ALL", "TZ",   "TMPDIR",  "SSL_CERT_FILE", "SSL_CERT_DIR",
 };
 
-static const char *const secret_words[] = { "SECRET", "PASS", "TOKEN", "KEY", "CREDENTIAL" };
+static const char *const secret_words[] = { "SECRET", "PASS", "PWD", "TOKEN", "KEY", "CREDENTIAL" };
 
 void environment_set(GHashTable *environment, const char *name, const char *value)
 {
@@ -63,6 +63,19 @@ static int longest_first(const void *a, const void *b)
 	return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
 }
 
+/* The whole value, or the password in one such as postgres://user:password@host/db. */
+static char *find_secret(const char *name, const char *value)
+{
+	char *password = NULL;
+
+	if (is_named_like_secret(name))
+		return g_strdup(value);
+	g_uri_split_with_user(
+		value, G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED,
+		NULL, NULL, &password, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+	return password;
+}
+
 GStrv environment_secrets(GHashTable *environment)
 {
 	GPtrArray *secrets = g_ptr_array_new();
@@ -70,9 +83,12 @@ GStrv environment_secrets(GHashTable *environment)
 	void *name, *value;
 
 	g_hash_table_iter_init(&each, environment);
-	while (g_hash_table_iter_next(&each, &name, &value))
-		if (is_named_like_secret(name) && strlen(value) >= SHORTEST_SECRET)
-			g_ptr_array_add(secrets, g_utf8_make_valid(value, -1));
+	while (g_hash_table_iter_next(&each, &name, &value)) {
+		g_autofree char *secret = find_secret(name, value);
+
+		if (secret && strlen(secret) >= SHORTEST_SECRET)
+			g_ptr_array_add(secrets, g_utf8_make_valid(secret, -1));
+	}
 	g_ptr_array_sort(secrets, longest_first);
 	g_ptr_array_add(secrets, NULL);
 	return (GStrv)g_ptr_array_free(secrets, false);

@@ -19,5 +19,6 @@ bool environment_parse(GHashTable *environment, const char *text, size_t size, c
 /* As execve() takes it. */
 GStrv environment_list(GHashTable *environment);
 
-/* The values of the variables that are named like secrets, longest first. */
+/* The values of the variables that are named like secrets and the passwords in URLs, longest first.
+ */
 GStrv environment_secrets(GHashTable *environment);

@@ -155,8 +155,9 @@ def test_long_output_keeps_its_head_and_tail(syncrond):
 
 def test_secrets_from_env_file_are_struck_out(syncrond):
     daemon = script(syncrond, "#!/bin/sh\necho $TARGET refused $DB_PASSWORD\nexit 1",
-                    "env_file = step.env", {"step.env": "DB_PASSWORD=hunter2\nTARGET=prod"})
-    assert "prod refused ******" in finished(daemon)["message"]
+                    "env_file = step.env",
+                    {"step.env": "DB_PASSWORD=hunter2\nTARGET=postgres://me:s3%40cret@db/prod"})
+    assert "postgres://me:******@db/prod refused ******" in finished(daemon)["message"]
     daemon.stop()
     assert "hunter2" not in daemon.log
     assert not any(b"hunter2" in file.read_bytes() for file in daemon.state_dir.iterdir())

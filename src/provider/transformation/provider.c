@@ -45,8 +45,8 @@ static char *remedy(Reason obstacle, const char *target)
 	static const char *const sentences[REASON_COUNT] = {
 		[REASON_PAUSED] = "is paused. Resume it in Fivetran.",
 		[REASON_NOT_MANUAL] =
-			"has an integrated schedule, so Fivetran already runs it after its "
-			"connections. Give it a custom schedule there, or remove this job.",
+			("has an integrated schedule, so Fivetran already runs it after its "
+			 "connections. Give it a custom schedule there, or remove this job."),
 		[REASON_NOT_FOUND] = "does not exist in this account. Check the job's id.",
 		[REASON_FORBIDDEN] = "is closed to this API key. Give the key access to it.",
 		[REASON_REJECTED] = "was not started: Fivetran refused.",
