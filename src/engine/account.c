@@ -174,9 +174,9 @@ bool account_release_launch(Account *account)
 	return true;
 }
 
-bool engine_grant_request(Engine *engine, const char *name, Now now)
+bool engine_grant_request(Engine *engine, const char *account_name, Now now)
 {
-	Account *account = account_get(engine, name);
+	Account *account = account_get(engine, account_name);
 	const Spending cost = { .requests = 1, .reads = 1 };
 
 	engine->now = now;
@@ -246,9 +246,9 @@ static char *suffer(Account *account, const Exchange *exchange)
 			       problem);
 }
 
-void engine_exchanged(Engine *engine, const char *name, const Exchange *exchange, Now now)
+void engine_exchanged(Engine *engine, const char *account_name, const Exchange *exchange, Now now)
 {
-	Account *account = account_get(engine, name);
+	Account *account = account_get(engine, account_name);
 	Budget *budget = &account->budget;
 
 	engine->now = now;

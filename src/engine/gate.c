@@ -88,7 +88,7 @@ void gates_queue(Run *run)
 
 static bool has_room(const Gate *gate, GSequenceIter *place)
 {
-	return !place || g_sequence_iter_get_position(place) < gate->limit - gate->taken;
+	return !gate || !place || g_sequence_iter_get_position(place) < gate->limit - gate->taken;
 }
 
 Reason gates_obstacle(const Run *run)

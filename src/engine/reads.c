@@ -125,9 +125,9 @@ static void claim_bytes(Reading *reading)
 	reading->account->unclaimed_bytes = 0;
 }
 
-void engine_observed(Engine *engine, ReadId id, const Page *page, Now now)
+void engine_observed(Engine *engine, ReadId read_id, const Page *page, Now now)
 {
-	Reading *reading = g_hash_table_lookup(engine->reads, &id);
+	Reading *reading = g_hash_table_lookup(engine->reads, &read_id);
 	const int64_t number = ++engine->serial;
 
 	engine->now = now;
@@ -201,9 +201,9 @@ static void end_list(Reading *reading, bool complete)
 		miss(followed->pdata[i], reading, complete);
 }
 
-void engine_read_ended(Engine *engine, ReadId id, bool complete, Now now)
+void engine_read_ended(Engine *engine, ReadId read_id, bool complete, Now now)
 {
-	Reading *reading = g_hash_table_lookup(engine->reads, &id);
+	Reading *reading = g_hash_table_lookup(engine->reads, &read_id);
 	Run *explained = run_being_explained(engine, reading);
 
 	engine->now = now;
@@ -216,5 +216,5 @@ void engine_read_ended(Engine *engine, ReadId id, bool complete, Now now)
 		miss(reading->target, reading, complete);
 	else if (explained)
 		verdict_explained(explained);
-	g_hash_table_remove(engine->reads, &id);
+	g_hash_table_remove(engine->reads, &read_id);
 }

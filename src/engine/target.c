@@ -291,14 +291,15 @@ static void cue(Target *target)
 	pace_refresh(target);
 }
 
-void engine_cue(Engine *engine, const char *name, JobKind kind, const char *key, Now now)
+void engine_cue(Engine *engine, const char *account_name, JobKind kind, const char *target_key,
+		Now now)
 {
 	engine->now = now;
 	for (size_t i = 0; i < engine->accounts->len; i++) {
 		Account *account = engine->accounts->pdata[i];
-		Target *target = target_find(account, kind, key);
+		Target *target = target_find(account, kind, target_key);
 
-		if (target && (!name || g_str_equal(name, account->name)))
+		if (target && (!account_name || g_str_equal(account_name, account->name)))
 			cue(target);
 	}
 }

@@ -197,9 +197,9 @@ static void settle(Run *run)
 	run_unref(run);
 }
 
-void engine_start_ended(Engine *engine, RunId id, const StartResult *result, Now now)
+void engine_start_ended(Engine *engine, RunId run_id, const StartResult *result, Now now)
 {
-	Run *run = take_sent(engine, id);
+	Run *run = take_sent(engine, run_id);
 
 	engine->now = now;
 	if (run->phase == PHASE_ENDED)

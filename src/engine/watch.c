@@ -66,6 +66,7 @@ static void record_obstacle(Job *job, const Sight *sight)
 void watch_observe(Job *job)
 {
 	watch_attach(job);
+	g_assert(job->watched);
 
 	Target *target = job->watched;
 	const Sight *sight = &target->sight;

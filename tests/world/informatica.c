@@ -73,8 +73,7 @@ static void list_tasks(const Account *account, const char *query, HttpReply *rep
 	for (size_t i = 0; i < account->connectors->len; i++) {
 		const Connector *task = account->connectors->pdata[i];
 
-		if (id ? task != task_numbered(account, id, FIRST_TASK_ID)
-		       : !strstr(query, "pageNo=0"))
+		if (id ? strtoul(id, NULL, 10) != FIRST_TASK_ID + i : !strstr(query, "pageNo=0"))
 			continue;
 		g_string_append_printf(reply->body,
 				       "%s{\"taskId\":%zu,\"name\":\"%s\","

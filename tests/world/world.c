@@ -14,12 +14,10 @@ enum {
  * The linker's --wrap puts these between the scheduler and the store, to see what becomes durable
  * and to make a commit fail.
  */
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 bool __real_store_save(Store *store, const Saves *saves, GError **error);
 bool __wrap_store_save(Store *store, const Saves *saves, GError **error);
 bool __real_store_commit(Store *store, GError **error);
 bool __wrap_store_commit(Store *store, GError **error);
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 static World *stepping;
 

@@ -95,5 +95,5 @@ Tick world_tick(const World *world, const char *time);
 /* After telling it anything, run the world, if only for no time. */
 Engine *world_engine(World *world);
 
-/* For Account.announce: a webhook that arrives at once. */
-void world_cue(void *world, Sync *sync);
+/* For Account.announce, with the World as `data`: a webhook that arrives at once. */
+void world_cue(void *data, Sync *sync);

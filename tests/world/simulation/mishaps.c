@@ -141,10 +141,11 @@ void mishap_disk(Simulation *simulation)
 	simulation->blind_commit = world->commits + 1;
 }
 
-RunId ask_for_run(Simulation *simulation, const ModelJob *job, RunRequest request)
+RunId ask_for_run(Simulation *simulation, const ModelJob *job, const ModelJob *also,
+		  RunRequest request)
 {
 	World *world = simulation->world;
-	const char *const names[] = { job->name, NULL };
+	const char *const names[] = { job->name, also ? also->name : NULL, NULL };
 	g_autoptr(GArray) runs = g_array_new(false, false, sizeof(RunId));
 	const unsigned flags = (request.now ? ASKED_NOW : 0) | (request.only ? ASKED_ONLY : 0) |
 			       (request.force ? ASKED_FORCE : 0);
@@ -154,16 +155,20 @@ RunId ask_for_run(Simulation *simulation, const ModelJob *job, RunRequest reques
 	timeline_note(world->time, job->name, "is requested", request.force ? "by force" : "");
 	g_assert_true(engine_request(world_engine(world), &request, runs, world_now(world), NULL));
 
-	void *id = GSIZE_TO_POINTER(g_array_index(runs, RunId, 0));
-	const unsigned earlier = GPOINTER_TO_UINT(g_hash_table_lookup(simulation->requests, id));
+	for (size_t i = 0; i < runs->len; i++) {
+		void *id = GSIZE_TO_POINTER(g_array_index(runs, RunId, i));
+		const unsigned earlier =
+			GPOINTER_TO_UINT(g_hash_table_lookup(simulation->requests, id));
 
-	g_hash_table_insert(simulation->requests, id, GUINT_TO_POINTER(flags | earlier));
+		g_hash_table_insert(simulation->requests, id, GUINT_TO_POINTER(flags | earlier));
+	}
 	return g_array_index(runs, RunId, 0);
 }
 
 static void mishap_request(Simulation *simulation)
 {
 	const ModelJob *job = any_startable_job(simulation);
+	const ModelJob *also = chance(simulation, 30) ? any_startable_job(simulation) : NULL;
 	RunRequest request = { 0 };
 
 	request.only = chance(simulation, 20);
@@ -171,7 +176,7 @@ static void mishap_request(Simulation *simulation)
 	request.force = chance(simulation, 15);
 	request.awaited = chance(simulation, 20);
 	if (job)
-		ask_for_run(simulation, job, request);
+		ask_for_run(simulation, job, also, request);
 }
 
 static void mishap_cancel(Simulation *simulation)

@@ -103,21 +103,22 @@ void jobs_load(Simulation *simulation); /* with fresh policies and edges */
 void mishap(Simulation *simulation);
 void mishap_disk(Simulation *simulation); /* fills it, or clears it */
 void bring_back(Simulation *simulation);  /* a dead daemon */
-RunId ask_for_run(Simulation *simulation, const ModelJob *job, RunRequest request);
+RunId ask_for_run(Simulation *simulation, const ModelJob *job, const ModelJob *also,
+		  RunRequest request);
 void set_hold(Simulation *simulation, ModelJob *job, WallTime until); /* TIME_NONE resumes */
 
 /* As likely to be of any order of magnitude as of another. */
 Millis spread(Simulation *simulation, Millis low, Millis high);
 
-/* starts.c: the invariants on what is sent */
-void check_sent(void *simulation, Call *call);
-void check_served(void *simulation, Call *call);
-void check_answered(void *simulation, Call *call);
-void check_began(void *simulation, Sync *sync);
+/* starts.c: the invariants on what is sent. Here and below, `data` is the Simulation. */
+void check_sent(void *data, Call *call);
+void check_served(void *data, Call *call);
+void check_answered(void *data, Call *call);
+void check_began(void *data, Sync *sync);
 void check_quota(Simulation *simulation);
 
 /* runs.c: the invariants on what is stored */
-void check_stored(void *simulation, const GPtrArray *changed);
+void check_stored(void *data, const GPtrArray *changed);
 void check_fires(Simulation *simulation);
 ModelRun *model_run(Simulation *simulation, const StoredRun *stored);
 unsigned model_asked(const Simulation *simulation, const StoredRun *stored);

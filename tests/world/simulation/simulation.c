@@ -4,7 +4,10 @@
 #define STORM (45 * MINUTE)
 #define RECOVERY (12 * HOUR) /* well short of max_wait, which would hide a deadlock */
 
+#define STALL (30 * MINUTE) /* longer than any sync, grace or back-off here */
+
 enum {
+	FEW_READS = 50,    /* too few to have used up any budget here */
 	LARGE_EVERY = 100, /* seeds */
 };
 
@@ -98,18 +101,41 @@ static const StoredRun *first_unfinished(const Simulation *simulation)
 	return NULL;
 }
 
+/* Whether no run waits for a time, and nothing else could explain that nothing moves. */
+static bool should_be_moving(const Simulation *simulation)
+{
+	const World *world = simulation->world;
+
+	for (size_t i = 0; i < world->runs->len; i++) {
+		const StoredRun *run = stored_at(simulation, i);
+		const Reason reason = run->record.reason;
+
+		if (world->time->now - run->changed_at < STALL)
+			return false;
+		if (!run_state_ended(run->record.state) &&
+		    (reason == REASON_BLACKOUT || reason == REASON_RESCHEDULED))
+			return false;
+	}
+	return network_count(world->network, "GET", world->time->now - HOUR - STALL, TIME_NEVER) <
+	       FEW_READS;
+}
+
 static void drain(Simulation *simulation)
 {
 	World *world = simulation->world;
-	const Tick end = world->time->now + RECOVERY;
+	const Tick began = world->time->now;
 	const StoredRun *run;
+	bool stalled;
 
-	do
+	do {
 		world_run(world, 5 * MINUTE);
-	while ((run = first_unfinished(simulation)) && world->time->now < end);
+		stalled = world->time->now - began > STALL && should_be_moving(simulation);
+	} while ((run = first_unfinished(simulation)) && !stalled &&
+		 world->time->now < began + RECOVERY);
 	if (run)
-		violated(simulation, "every run ends", "run %d of %s is stuck: %s",
-			 (int)run->record.id, run->record.job, run->record.message);
+		violated(simulation, stalled ? "no deadlock" : "every run ends",
+			 "run %d of %s is stuck: %s", (int)run->record.id, run->record.job,
+			 run->record.message);
 }
 
 /* With no reload and no restart, either of which could shake a stuck run loose. */
@@ -143,7 +169,7 @@ static void probe(Simulation *simulation)
 
 	for (int i = 0; i < simulation->job_count; i++)
 		if (simulation->jobs[i].present && simulation->jobs[i].action != ACTION_WATCH)
-			runs[i] = ask_for_run(simulation, &simulation->jobs[i],
+			runs[i] = ask_for_run(simulation, &simulation->jobs[i], NULL,
 					      (RunRequest){ .only = true });
 	drain(simulation);
 	for (int i = 0; i < simulation->job_count; i++) {
