@@ -28,7 +28,7 @@ def milliseconds(action, repeats=9):
 def command_time(*arguments):
     command = [binary("syncronctl"), *arguments]
     return milliseconds(lambda: subprocess.run(command, env=environment(), check=True,
-                                               stdout=subprocess.DEVNULL))
+                                               stdout=subprocess.DEVNULL, stderr=subprocess.PIPE))
 
 
 def start_time(daemon):
