@@ -57,6 +57,7 @@ Account *account_get(Engine *engine, const char *name)
 		.alarm = { .ring = sound_alarm, .owner = account },
 		.silence_end = { .ring = end_silence, .owner = account },
 		.followed = g_ptr_array_new(),
+		.backlog = g_array_new(false, false, sizeof(DueRead)),
 		.groups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 						(GDestroyNotify)scope_free),
 		.plan_at = TIME_NEVER,
@@ -76,6 +77,7 @@ void account_free(Account *account)
 	g_queue_clear_full(&account->launching, (GDestroyNotify)run_unref);
 	g_queue_clear(&account->stopping);
 	g_ptr_array_unref(account->followed);
+	g_array_unref(account->backlog);
 	g_hash_table_unref(account->groups);
 	budget_clear(&account->budget);
 	g_free(account->problem);

@@ -121,6 +121,12 @@ struct Target {
 	bool unsaved;
 };
 
+typedef struct {
+	Target *target;
+	Tick since;
+	bool urgent;
+} DueRead;
+
 struct Account {
 	Engine *engine;
 	char *name;
@@ -150,7 +156,8 @@ struct Account {
 	GHashTable *groups; /* of Scope, by name */
 	JobKind listed_kind;
 	bool hooked;
-	Tick planned_at;
+	GArray *backlog; /* of DueRead, left over from the latest plan */
+	Moment planned;
 	Tick plan_at;
 
 	bool unsaved;

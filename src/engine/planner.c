@@ -11,7 +11,8 @@
 #define PAGE_ITEMS 1000
 #define LIST_SPACING SECOND
 #define MAX_LISTS_IN_FLIGHT 2
-#define TARGETS_PER_MILLI 100 /* planning takes time in proportion, so it is spaced likewise */
+#define TARGETS_PER_MILLI 100
+#define BACKLOG_PER_MILLI 5
 
 typedef struct {
 	Account *account;
@@ -19,14 +20,19 @@ typedef struct {
 	Price price;
 	double single_price;
 	GPtrArray *groups; /* that have a followed target */
-	GPtrArray *due;    /* targets */
 	Tick next;
 } Plan;
 
+/* A plan takes time in proportion to the targets, and adds little while the last is unfinished. */
+static Millis spacing(const Account *account)
+{
+	return account->followed->len / TARGETS_PER_MILLI +
+	       account->backlog->len / BACKLOG_PER_MILLI;
+}
+
 void planner_stir(Account *account)
 {
-	account->plan_at = MIN(account->plan_at,
-			       account->planned_at + account->followed->len / TARGETS_PER_MILLI);
+	account->plan_at = MIN(account->plan_at, account->planned.tick + spacing(account));
 }
 
 static void wake_by(Plan *plan, Tick at)
@@ -84,7 +90,8 @@ static void weigh(Plan *plan, Target *target)
 
 	wake_by(plan, MAX(due_at, target->not_before));
 	if (due && target->not_before <= plan->now)
-		g_ptr_array_add(plan->due, target);
+		g_array_append_vals(plan->account->backlog,
+				    &(DueRead){ target, due_at, is_urgent(target, plan->now) }, 1);
 	if (!target_is_listed(target))
 		return;
 
@@ -160,21 +167,38 @@ static bool send_lists(Plan *plan)
 	return best != NULL;
 }
 
-static void send_singles(Plan *plan, bool urgent)
+/* The most pressing comes last, where it is taken from. */
+static int compare_due_reads(const void *left, const void *right)
 {
-	const Spending cost = { .requests = 1, .reads = 1 };
+	const DueRead *a = left, *b = right;
 
-	for (size_t i = 0; i < plan->due->len && has_room(plan->account); i++) {
-		Target *target = plan->due->pdata[i];
+	if (a->urgent != b->urgent)
+		return a->urgent ? 1 : -1;
+	return (a->since < b->since) - (a->since > b->since);
+}
 
-		if (!target || is_urgent(target, plan->now) != urgent)
-			continue;
-		if (!budget_allows_read(&plan->account->budget, cost, urgent)) {
-			wake_by(plan, budget_next_relief(&plan->account->budget));
+static bool send_single(Account *account, const DueRead *due)
+{
+	if (!budget_allows_read(&account->budget, (Spending){ .requests = 1, .reads = 1 },
+				due->urgent))
+		return false;
+	read_one(due->target);
+	return true;
+}
+
+/* Goes on between plans, as replies make room. */
+static void send_backlog(Account *account)
+{
+	GArray *backlog = account->backlog;
+
+	while (backlog->len > 0 && has_room(account)) {
+		const DueRead *due = &g_array_index(backlog, DueRead, backlog->len - 1);
+		const bool needed = due->target->followed &&
+				    !moment_after(due->target->asked, account->planned);
+
+		if (needed && !send_single(account, due))
 			return;
-		}
-		read_one(target);
-		plan->due->pdata[i] = NULL;
+		g_array_set_size(backlog, backlog->len - 1);
 	}
 }
 
@@ -182,29 +206,25 @@ static void send_singles(Plan *plan, bool urgent)
  * While the API fails, one small read at a time tests it. A look that has not been tried need not
  * wait for its turn, since the fault may lie with one target only.
  */
-static void send_probe(Plan *plan)
+static void send_probe(Account *account, Tick now)
 {
-	const Account *account = plan->account;
-	Target *best = NULL;
+	const DueRead *best = NULL;
 
-	for (size_t i = 0; i < plan->due->len; i++) {
-		Target *target = plan->due->pdata[i];
+	for (size_t i = 0; i < account->backlog->len; i++) {
+		const DueRead *due = &g_array_index(account->backlog, DueRead, i);
 
-		if (!best || target->failures < best->failures)
-			best = target;
+		if (!best || due->target->failures <= best->target->failures)
+			best = due;
 	}
 	if (!best)
 		return;
 
-	const bool untried = best->failures == 0 && is_urgent(best, plan->now) &&
+	const bool untried = best->target->failures == 0 && best->urgent &&
 			     account->trouble == EXCHANGE_UNAVAILABLE;
 
-	if (account->reads_in_flight > (untried ? 1 : 0) ||
-	    (account->resting_until > plan->now && !untried))
-		return;
-	g_ptr_array_set_size(plan->due, 0);
-	g_ptr_array_add(plan->due, best);
-	send_singles(plan, is_urgent(best, plan->now));
+	if (untried ? account->reads_in_flight <= 1
+		    : account->reads_in_flight == 0 && account->resting_until <= now)
+		send_single(account, best);
 }
 
 static void send_stops(Account *account)
@@ -233,7 +253,6 @@ static void forget_gains(Plan *plan)
 static Tick send_reads(Account *account, Tick now)
 {
 	g_autoptr(GPtrArray) groups = g_ptr_array_new();
-	g_autoptr(GPtrArray) due = g_ptr_array_new();
 	const Price price = budget_price(&account->budget, now);
 	const int in_flight = account->reads_in_flight;
 	Plan plan = {
@@ -242,41 +261,47 @@ static Tick send_reads(Account *account, Tick now)
 		.price = price,
 		.single_price = price.request + USUAL_ITEM_BYTES * price.byte,
 		.groups = groups,
-		.due = due,
 		.next = TIME_NEVER,
 	};
 
+	g_array_set_size(account->backlog, 0);
 	for (size_t i = 0; i < account->followed->len; i++)
 		weigh(&plan, account->followed->pdata[i]);
-	if (account->failures > 0) {
-		send_probe(&plan);
-	} else if (has_room(account) && !send_lists(&plan)) {
-		send_singles(&plan, true);
-		send_singles(&plan, false);
-	}
+	g_array_sort(account->backlog, compare_due_reads);
+
+	if (account->failures > 0)
+		send_probe(account, now);
+	else if (has_room(account) && send_lists(&plan))
+		g_array_set_size(account->backlog, 0);
+	else
+		send_backlog(account);
 	forget_gains(&plan);
 
-	if (account->followed->len > 0 || !g_queue_is_empty(&account->launching))
+	if (account->backlog->len > 0 || !g_queue_is_empty(&account->launching)) {
 		wake_by(&plan, account->resting_until);
-	if (!g_queue_is_empty(&account->launching) && !budget_allows_start(&account->budget))
 		wake_by(&plan, budget_next_relief(&account->budget));
+	}
 	/* What was sent has changed the sums. */
 	if (account->reads_in_flight > in_flight)
-		wake_by(&plan, now + 1 + account->followed->len / TARGETS_PER_MILLI);
-	return plan.next;
+		wake_by(&plan, now + 1);
+	return MAX(plan.next, now + spacing(account));
 }
 
 void planner_plan(Account *account)
 {
 	const Tick now = account->engine->now.tick;
+	const bool silent = account->silent_until > now;
 
-	if (account->plan_at > now)
+	if (account->plan_at > now) {
+		if (!silent && account->failures == 0)
+			send_backlog(account);
 		return;
-	account->planned_at = now;
+	}
+	account->planned = engine_moment(account->engine);
 
 	if (!account->reachable) {
 		account->plan_at = TIME_NEVER;
-	} else if (account->silent_until > now) {
+	} else if (silent) {
 		account->plan_at = account->silent_until;
 	} else {
 		send_stops(account);
