@@ -23,8 +23,9 @@ def execute(*command, status=0, input=""):
     done = subprocess.run(list(map(str, command)), input=input, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT, encoding="utf-8", errors="replace",
                           timeout=3600)
-    assert status in (None, done.returncode), \
-        f"{command[-1]}: exit status {done.returncode}\n{done.stdout[-8000:]}"
+    if status not in (None, done.returncode):
+        print(done.stdout)
+        raise AssertionError(f"{command[-1]}: exit status {done.returncode}")
     return done.stdout
 
 
