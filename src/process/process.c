@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "process/environment.h"
+#include "process/spawn.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -136,27 +137,18 @@ static void on_exited(evutil_socket_t fd, short what, void *data)
 	on_timer(fd, what, process);
 }
 
-/* Runs in the child, between fork and exec. */
-static void prepare_child(void *data)
+/*
+ * The daemon holds both ends of this pipe. When either closes, as on its death by SIGKILL, the
+ * kernel signals the owner of the other: the whole group. PR_SET_PDEATHSIG would reach only the
+ * child itself.
+ */
+static void tie_lifeline(const Process *process)
 {
-	const Process *process = data;
-	sigset_t none;
-
-	setsid();
-	/*
-	 * The daemon holds both ends of this pipe. When either closes, as on its death by SIGKILL,
-	 * the kernel signals the owner of the other: the whole group. PR_SET_PDEATHSIG would reach
-	 * only the child itself.
-	 */
 	for (Descriptor end = FD_LIFELINE; end <= FD_LIFELINE_PEER; end++) {
-		fcntl(process->fds[end], F_SETOWN, -getpid());
+		fcntl(process->fds[end], F_SETOWN, -process->pid);
 		fcntl(process->fds[end], F_SETSIG, SIGKILL);
 		fcntl(process->fds[end], F_SETFL, O_ASYNC);
 	}
-	for (int number = 1; number < NSIG; number++)
-		signal(number, SIG_DFL);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
 /* The input is a file in memory, so that a child that does not read it cannot hold us up. */
@@ -165,38 +157,22 @@ static bool open_descriptors(int *fds, const char *input)
 	if (pipe2(&fds[FD_OUTPUT], O_CLOEXEC) != 0 || pipe2(&fds[FD_LIFELINE], O_CLOEXEC) != 0 ||
 	    fcntl(fds[FD_OUTPUT], F_SETFL, O_NONBLOCK) != 0)
 		return false;
-	if (!input)
-		return true;
 	fds[FD_INPUT] = memfd_create("input", MFD_CLOEXEC);
 	return fds[FD_INPUT] >= 0 &&
 	       pwrite(fds[FD_INPUT], input, strlen(input), 0) == (ssize_t)strlen(input);
 }
 
-static bool is_shortage(const GError *error)
-{
-	return error->domain != G_SPAWN_ERROR || error->code == G_SPAWN_ERROR_FORK ||
-	       error->code == G_SPAWN_ERROR_MFILE || error->code == G_SPAWN_ERROR_NFILE;
-}
-
 static bool spawn(Process *process, const ProcessSpec *spec, GError **error)
 {
-	const GSpawnFlags flags =
-		G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_CLOEXEC_PIPES;
-	g_auto(GStrv) variables = environment_list(spec->environment);
-	g_autoptr(GError) cause = NULL;
 	int *fds = process->fds;
 
-	/* Inherited as ignored, it would have the kernel throw the exit status away. */
-	signal(SIGCHLD, SIG_DFL);
-	if (!open_descriptors(fds, spec->input))
+	if (!open_descriptors(fds, spec->input ? spec->input : ""))
 		return fail_with(error, ERROR_CONFLICT, "cannot open a pipe: %s",
 				 g_strerror(errno));
-	if (!g_spawn_async_with_fds(spec->directory, (char **)spec->argv, variables, flags,
-				    prepare_child, process, &process->pid, fds[FD_INPUT],
-				    fds[FD_CHILD_OUTPUT], fds[FD_CHILD_OUTPUT], &cause))
-		return fail_with(error, is_shortage(cause) ? ERROR_CONFLICT : ERROR_FAILED, "%s",
-				 cause->message);
+	if (!spawn_child(spec, fds[FD_INPUT], fds[FD_CHILD_OUTPUT], &process->pid, error))
+		return false;
 
+	tie_lifeline(process);
 	close_descriptor(process, FD_CHILD_OUTPUT);
 	close_descriptor(process, FD_INPUT);
 	fds[FD_PID] = pidfd_open(process->pid, 0);

@@ -15,7 +15,7 @@ typedef struct Process Process;
 typedef struct {
 	const char *const *argv;
 	GHashTable *environment; /* its PATH is where the program is looked for */
-	const char *directory;   /* NULL for the daemon's */
+	const char *directory;   /* absolute; NULL for the daemon's */
 	const char *input;       /* NULL for none */
 	Millis timeout;          /* 0 for none */
 } ProcessSpec;

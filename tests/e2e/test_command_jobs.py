@@ -114,7 +114,8 @@ def test_a_failure_says_how_it_ended_and_skips_what_follows(syncrond, ending, wo
 
 def test_what_cannot_be_started_names_its_cause(syncrond):
     causes = {"program": "No such file", "mode": "Permission denied", "folder": "nowhere",
-              "absent": "absent.env", "syntax": "bad.env:2:", "pipe": "regular file"}
+              "absent": "absent.env", "syntax": "bad.env:2:", "pipe": "regular file",
+              "path": "not in PATH", "script": "#!"}
     daemon = syncrond("""
         [job program]
         command = ./missing
@@ -132,7 +133,12 @@ def test_what_cannot_be_started_names_its_cause(syncrond):
         [job pipe]
         command = true
         env_file = pipe.env
+        [job path]
+        command = no-such-program
+        [job script]
+        command = ./script
     """, files={"bad.env": "A=1\nB"})
+    daemon.write("script", "true\n", mode=0o700)
     os.mkfifo(daemon.directory / "pipe.env")
     for job, cause in causes.items():
         run = finished(daemon, job)

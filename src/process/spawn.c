@@ -1,0 +1,99 @@
+/* Not g_spawn_async(), whose fork() takes longer the more memory the daemon has. */
+#include "process/spawn.h"
+
+#include "base/error.h"
+#include "process/environment.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <unistd.h>
+
+/* posix_spawnp() would search the daemon's PATH, not the child's. */
+static char *find_program(const ProcessSpec *spec, GError **error)
+{
+	const char *name = spec->argv[0], *path = g_hash_table_lookup(spec->environment, "PATH");
+
+	if (strchr(name, '/'))
+		return g_strdup(name);
+
+	g_auto(GStrv) folders = g_strsplit(path, ":", 0);
+
+	for (char **folder = folders; *folder; folder++) {
+		g_autofree char *written = g_build_filename(*folder, name, NULL);
+		g_autofree char *program =
+			g_path_is_absolute(written)
+				? g_strdup(written)
+				: g_canonicalize_filename(written, spec->directory);
+
+		if (g_file_test(program, G_FILE_TEST_IS_REGULAR) && access(program, X_OK) == 0)
+			return g_steal_pointer(&program);
+	}
+	fail(error, "%s is not in PATH (%s)", name, path);
+	return NULL;
+}
+
+/* Returns an errno value. */
+static int spawn_program(const char *program, const ProcessSpec *spec, int input, int output,
+			 pid_t *pid)
+{
+	g_auto(GStrv) variables = environment_list(spec->environment);
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	sigset_t all, none;
+
+	sigfillset(&all);
+	sigemptyset(&none);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigdefault(&attributes, &all);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF |
+						      POSIX_SPAWN_SETSIGMASK);
+
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+	posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+	if (spec->directory)
+		posix_spawn_file_actions_addchdir_np(&actions, spec->directory);
+
+	const int cause =
+		posix_spawn(pid, program, &actions, &attributes, (char **)spec->argv, variables);
+
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
+	return cause;
+}
+
+static bool explain(const char *program, const ProcessSpec *spec, int cause, GError **error)
+{
+	g_autofree char *inside = spec->directory ? g_strconcat(spec->directory, "/.", NULL) : NULL;
+
+	if (cause == EAGAIN || cause == ENOMEM || cause == EMFILE || cause == ENFILE)
+		return fail_with(error, ERROR_CONFLICT, "%s", g_strerror(cause));
+	if (inside && access(inside, X_OK) != 0)
+		return fail(error, "cannot enter %s: %s", spec->directory, g_strerror(errno));
+	if (cause == ENOEXEC || (cause == ENOENT && access(program, F_OK) == 0))
+		return fail(
+			error,
+			"cannot run %s: its #! line is missing, ends in CRLF, or names a program "
+			"that does not exist",
+			program);
+	return fail(error, "cannot run %s: %s", program, g_strerror(cause));
+}
+
+bool spawn_child(const ProcessSpec *spec, int input, int output, pid_t *pid, GError **error)
+{
+	g_autofree char *program = find_program(spec, error);
+
+	if (!program)
+		return false;
+	/* Inherited as ignored, it would have the kernel throw the exit status away. */
+	signal(SIGCHLD, SIG_DFL);
+
+	const int cause = spawn_program(program, spec, input, output, pid);
+
+	return cause == 0 || explain(program, spec, cause, error);
+}

@@ -1,0 +1,9 @@
+/* Starts a program as the leader of a new session, with default signals and three descriptors. */
+#pragma once
+
+#include "process/process.h"
+
+#include <sys/types.h>
+
+/* `output` becomes both standard output and standard error. Errors are as of process_start(). */
+bool spawn_child(const ProcessSpec *spec, int input, int output, pid_t *pid, GError **error);
