@@ -138,6 +138,9 @@ void account_configure(Account *account, const AccountConfig *config)
 /* An account that nothing uses any more cannot be shown to work again, so it is let off. */
 void account_retire(Account *account)
 {
+	/* Without its secrets, nothing there could ever be seen to end. */
+	for (size_t i = account->followed->len; !account->reachable && i > 0; i--)
+		target_end_linger(account->followed->pdata[i - 1]);
 	if (!account->used && account->followed->len == 0)
 		recover(account);
 }

@@ -99,6 +99,9 @@ struct Target {
 		Gate *pool;
 		Moment since;
 		Tick unseen_until; /* it may still show itself before then */
+		int stops_left;    /* if it is still seen running */
+		Tick stopped_at;
+		Marks marks; /* once they move, what runs is another execution */
 	} linger;
 	bool stopping;
 	RunId stop_for;

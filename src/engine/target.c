@@ -4,6 +4,8 @@
 /* More cues than this for one execution are noise, and cause no read. */
 #define MAX_CUES 3
 
+#define MAX_REPEATED_STOPS 3
+
 Target *target_find(const Account *account, JobKind kind, const char *key)
 {
 	return account && key ? g_hash_table_lookup(account->targets[kind], key) : NULL;
@@ -192,8 +194,39 @@ void target_end_linger(Target *target)
 	gate_stir(target->account->engine, target->linger.pool);
 	target->linger.active = false;
 	target->linger.pool = NULL;
+	target->linger.stops_left = 0;
 	note_target(target);
 	pace_refresh(target);
+}
+
+static void queue_stop(Target *target)
+{
+	Account *account = target->account;
+
+	if (!target->stopping)
+		g_queue_push_tail(&account->stopping, target);
+	target->stopping = true;
+	target->linger.stopped_at = MAX(account->engine->now.tick, account->silent_until);
+	planner_stir(account);
+}
+
+/* A stop may be lost, or turned down because the execution has not yet shown itself. */
+static bool pursue_stop(Target *target)
+{
+	const Sight *sight = &target->sight;
+	const bool runs = sight->activity == ACTIVITY_BUSY ||
+			  (sight->activity == ACTIVITY_STEADY && !target->owner);
+
+	if (marks_moved(sight->marks, target->linger.marks))
+		target->linger.stops_left = 0;
+	if (!runs || target->linger.stops_left == 0)
+		return false;
+	if (sight->asked.tick >= target->linger.stopped_at + GRACE) {
+		target->linger.stops_left--;
+		queue_stop(target);
+	}
+	target_look(target, target->linger.since, target->linger.stopped_at + GRACE);
+	return true;
 }
 
 static void check_linger(Target *target)
@@ -202,7 +235,7 @@ static void check_linger(Target *target)
 
 	if (!target->linger.active || !moment_after(sight->asked, target->linger.since))
 		return;
-	if (sight->activity == ACTIVITY_BUSY)
+	if (pursue_stop(target) || sight->activity == ACTIVITY_BUSY)
 		target->linger.unseen_until = sight->asked.tick;
 	else if (sight->asked.tick >= target->linger.unseen_until)
 		target_end_linger(target);
@@ -212,11 +245,17 @@ static void check_linger(Target *target)
 
 void target_stop(Target *target, RunId run)
 {
-	if (!target->stopping)
-		g_queue_push_tail(&target->account->stopping, target);
-	target->stopping = true;
 	target->stop_for = run;
-	planner_stir(target->account);
+	queue_stop(target);
+	/* One that was never read has no marks to tell its execution by. */
+	if (target->traits->announces ||
+	    (!target->traits->by_handle && !target->sight.asked.serial))
+		return;
+	if (!target->linger.active)
+		target_linger(target, NULL, target->account->engine->now.tick);
+	target->linger.stops_left = MAX_REPEATED_STOPS;
+	target->linger.marks = target->sight.marks;
+	target_look(target, target->linger.since, target->linger.stopped_at + GRACE);
 }
 
 /* Whoever still needs a look asks again on hearing the news. */

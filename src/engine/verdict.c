@@ -146,7 +146,7 @@ void verdict_let_go(Run *run, RunState state, Reason reason, const char *why)
 	const Traits *traits = target->traits;
 	const bool stops = state == RUN_TIMED_OUT ? traits->stops_at_timeout : traits->stoppable;
 
-	if (run->pool || traits->by_handle)
+	if (run->pool || traits->by_handle || stops)
 		target_linger(target, run->pool,
 			      run->trigger.seen_busy || traits->by_handle
 				      ? run->engine->now.tick

@@ -14,6 +14,7 @@ static const char *const limit_texts[LIMIT_COUNT] = {
 	[LIMIT_LATE_STAMP] = "verdicts on the late stamp of an earlier sync that was not seen",
 	[LIMIT_RACED] = "verdicts on a sync that began between the look and the run's readiness",
 	[LIMIT_DISPLACED] = "verdicts on the sync that a forced start displaced",
+	[LIMIT_CANCELLED_IN_FLIGHT] = "starts sent again after a login, though cancelled meanwhile",
 };
 
 int main(int argc, char **argv)
@@ -36,7 +37,7 @@ int main(int argc, char **argv)
 	}
 	printf("%u seeds, %u failed: %" PRId64 " runs, %" PRId64 " syncs (%" PRId64
 	       " of them Informatica's), %" PRId64 " requests, %" PRId64 " crashes\n"
-	       "Beyond what the API can show:\n",
+	       "Known limits:\n",
 	       done, failures, tally.runs, tally.syncs, tally.loads, tally.requests, tally.crashes);
 	for (size_t limit = 0; limit < LIMIT_COUNT; limit++)
 		printf("%8" PRId64 " %s\n", tally.limits[limit], limit_texts[limit]);

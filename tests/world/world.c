@@ -19,7 +19,24 @@ bool __wrap_store_save(Store *store, const Saves *saves, GError **error);
 bool __real_store_commit(Store *store, GError **error);
 bool __wrap_store_commit(Store *store, GError **error);
 
+void __wrap_log_run(int priority, const char *job, int64_t run, const char *format, ...)
+	G_GNUC_PRINTF(4, 5);
+
 static World *stepping;
+
+/* The providers' log belongs in a trace only. */
+void __wrap_log_run(int priority G_GNUC_UNUSED, const char *job G_GNUC_UNUSED,
+		    int64_t run G_GNUC_UNUSED, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *line = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	if (g_getenv("WORLD_TRACE"))
+		g_printerr("log: %s\n", line);
+}
 
 static void stored_run_free(void *data)
 {

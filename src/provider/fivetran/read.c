@@ -138,8 +138,11 @@ static void groups_await(Reading *reading)
 	GQueue *waiting = &reading->fivetran->awaiting_groups;
 
 	g_queue_push_tail(waiting, g_rc_box_acquire(reading));
-	if (waiting->length > 1)
+	if (waiting->length > 1) {
+		/* Its grant lapses, since a silence may begin while it waits. */
+		reading->grant_used = true;
 		return;
+	}
 	reading->new_groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	groups_request(reading);
 }

@@ -71,6 +71,50 @@ static void cancel_stops_the_load(void)
 	assert_runs(w, "load", "cancelled:cancelled");
 }
 
+static void stop_that_is_lost_or_too_early_is_repeated(void)
+{
+	for (int early = 0; early <= 1; early++) {
+		g_autoptr(World) w = boot(INFORMATICA_TASK("action = resync\n" AT_NOON));
+
+		next_sync(w, "load", (Plan){ DAY, .delay = early ? 2 * MINUTE : 0 });
+		network_inject(w->network,
+			       (Fault){ FAULT_RESET, "/job/stop", .times = early ? 1 : 2 });
+		world_run(w, 70 * SECOND);
+		cancel(w, "load");
+		world_run(w, 15 * MINUTE);
+		g_assert_cmpint(sync_of(w, "load", 0)->began_at, >, 0);
+		g_assert_null(connector(w, "load")->current);
+	}
+}
+
+static void stop_is_repeated_only_so_often(void)
+{
+	g_autoptr(World) w = boot(INFORMATICA_TASK("action = resync\n" AT_NOON));
+
+	next_sync(w, "load", (Plan){ DAY });
+	network_inject(w->network, (Fault){ FAULT_500, "/job/stop" });
+	world_run(w, 5 * MINUTE);
+	cancel(w, "load");
+	world_run(w, HOUR);
+	g_assert_cmpint(network_count(w->network, "/job/stop", 0, TIME_NEVER), ==, 4);
+}
+
+static void stop_is_not_repeated_on_a_task_that_is_wanted_again(void)
+{
+	g_autoptr(World) w = boot(INFORMATICA_TASK(AT_NOON));
+
+	connector_set(connector(w, "load"), ENDLESS, true);
+	next_sync(w, "load", (Plan){ DAY });
+	network_inject(w->network, (Fault){ FAULT_500, "/job/stop", .times = 1 });
+	world_run(w, 5 * MINUTE);
+	cancel(w, "load");
+	world_run(w, 10 * SECOND);
+	request(w, "load");
+	world_run(w, HOUR);
+	assert_runs(w, "load", "succeeded succeeded");
+	g_assert_nonnull(connector(w, "load")->current);
+}
+
 static void rejected_login_waits_for_a_reload(void)
 {
 	g_autoptr(World) w = boot(INFORMATICA_TASK("action = resync\n" AT_NOON));
@@ -90,6 +134,9 @@ const Scenario informatica_scenarios[] = {
 	SCENARIO(doubtful_load_is_never_started_again),
 	SCENARIO(endless_task_is_brought_up_and_left_running),
 	SCENARIO(cancel_stops_the_load),
+	SCENARIO(stop_that_is_lost_or_too_early_is_repeated),
+	SCENARIO(stop_is_repeated_only_so_often),
+	SCENARIO(stop_is_not_repeated_on_a_task_that_is_wanted_again),
 	SCENARIO(rejected_login_waits_for_a_reload),
 	{ 0 },
 };

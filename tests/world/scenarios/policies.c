@@ -62,6 +62,20 @@ static void slot_stays_taken_while_an_abandoned_sync_goes_on(void)
 	}
 }
 
+static void abandoned_sync_on_a_removed_account_gives_its_slot_back(void)
+{
+	g_autoptr(World) w = boot(POOL(1) "[fivetran eu]\nkey_file = k\nsecret_file = s\n" JOB(
+		"a", POOLED "account = eu\n" AT_NOON));
+
+	world_run(w, 70 * SECOND);
+	cancel(w, "a");
+	world_crash(w);
+	world_boot(w, POOL(1) JOB("b", POOLED));
+	request(w, "b");
+	world_run(w, 15 * MINUTE);
+	assert_runs(w, "b", "succeeded");
+}
+
 static void raised_limit_takes_effect_at_once(void)
 {
 	g_autoptr(World) w = boot(POOL(1) JOB("a", POOLED AT_NOON) JOB("b", POOLED AT_NOON));
@@ -275,6 +289,7 @@ const Scenario policy_scenarios[] = {
 	SCENARIO(chain_within_a_pool_of_one_completes),
 	SCENARIO(younger_run_does_not_take_what_an_older_one_needs),
 	SCENARIO(slot_stays_taken_while_an_abandoned_sync_goes_on),
+	SCENARIO(abandoned_sync_on_a_removed_account_gives_its_slot_back),
 	SCENARIO(raised_limit_takes_effect_at_once),
 	SCENARIO(blackouts_of_job_and_pool_delay_one_run),
 	SCENARIO(blackout_holds_back_every_kind_of_trigger),

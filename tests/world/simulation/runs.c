@@ -84,8 +84,8 @@ static void check_judgement(Simulation *simulation, const ModelJob *job)
 static bool occupies_slot(const Simulation *simulation, const ModelRun *run)
 {
 	const Reason reason = run->stored->record.reason;
-	const bool abandoned =
-		(reason == REASON_CANCELLED || reason == REASON_TIMEOUT) && !simulation->sight_lost;
+	const bool abandoned = (reason == REASON_CANCELLED || reason == REASON_TIMEOUT) &&
+			       !simulation->sight_lost && !run->job->ever_absent;
 
 	return !(model_asked(simulation, run->stored) & ASKED_NOW) &&
 	       (is_triggered(run->stored) || (abandoned && run->sync && !run->sync->ended_at));

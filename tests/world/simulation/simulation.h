@@ -5,12 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What the vendor's API leaves no way to tell. These are counted, since they are not faults. */
+/* Known limits, most of them cases that the vendor's API cannot tell apart. They are counted. */
 typedef enum {
 	LIMIT_REPEATED_UNSEEN, /* a sync left no trace by the last look, and /sync was repeated */
 	LIMIT_LATE_STAMP,      /* an earlier sync, never seen, stamped only after our look */
 	LIMIT_RACED,           /* a sync began after our look, but just before the run was ready */
 	LIMIT_DISPLACED,       /* the only stamp after a forced start was the displaced sync's */
+	LIMIT_CANCELLED_IN_FLIGHT, /* a start that needed a new session outlived its run */
 	LIMIT_COUNT,
 } Limit;
 

@@ -59,6 +59,22 @@ static void check_curfew(Simulation *simulation, const ModelRun *run)
 		violated(simulation, "hold", "%s is triggered while held", job->name);
 }
 
+/* Informatica's provider logs in and sends once more, whatever has become of the run meanwhile. */
+static bool repeats_lapsed_start(const Simulation *simulation, const Call *call)
+{
+	const Network *network = simulation->world->network;
+
+	for (size_t i = network->calls->len - 1; i > 0; i--) {
+		const Call *earlier = network_call(network, i - 1);
+
+		if (g_str_equal(earlier->line, call->line) &&
+		    g_str_equal(earlier->body, call->body))
+			return call->account == simulation->world->informatica && earlier->run &&
+			       earlier->status == 401;
+	}
+	return false;
+}
+
 void check_sent(void *data, Call *call)
 {
 	Simulation *simulation = data;
@@ -71,13 +87,19 @@ void check_sent(void *data, Call *call)
 
 	ModelRun *run = sender_of(simulation, connector);
 
+	if (!run && repeats_lapsed_start(simulation, call)) {
+		simulation->tally->limits[LIMIT_CANCELLED_IN_FLIGHT]++;
+		return;
+	}
 	if (!run) {
 		violated(simulation, "saved first", "%s is sent for no stored run", call->line);
 		return;
 	}
 	call->run = run->stored->record.id;
 	check_curfew(simulation, run);
-	if (connector_is_syncing(connector) &&
+	/* A look at a task is several requests, any of which may hang; Informatica then answers
+	 * 409. */
+	if (call->account != simulation->world->informatica && connector_is_syncing(connector) &&
 	    call->sent_at - connector->current->began_at > LOOK_AGE &&
 	    !(model_asked(simulation, run->stored) & ASKED_FORCE))
 		violated(simulation, "look first", "%s is sent into a running sync", call->line);
@@ -127,7 +149,8 @@ static bool was_rescheduled_since(const Sync *sync)
 		const Sync *other = connector_sync(connector, i);
 
 		if (other->plan.ending == ENDS_RESCHEDULED && other->asked_at >= sync->asked_at)
-			return sync->plan.ending != ENDS_WELL;
+			return sync->plan.ending != ENDS_WELL ||
+			       connector->failed_at > connector->succeeded_at;
 	}
 	return false;
 }
