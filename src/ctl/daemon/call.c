@@ -128,7 +128,7 @@ static bool fail_to_connect(const char *socket, int cause, GError **error)
 				 group ? group->gr_name : "");
 	return fail_with(error, ERROR_NO_DAEMON,
 			 "no daemon is listening on %s (%s)\n"
-			 "Start it with 'systemctl start syncron', or say where it is with "
+			 "Start it with 'systemctl start syncrond', or say where it is with "
 			 "-s SOCKET or -c FILE.",
 			 socket, g_strerror(cause));
 }
@@ -147,11 +147,11 @@ static bool fail_in_transit(const Transfer *transfer, CURLcode code, const char 
 	if (code == CURLE_ABORTED_BY_CALLBACK)
 		return fail_with(error, ERROR_NO_DAEMON,
 				 "the daemon on %s did not answer within %s\n"
-				 "%sIf it hangs, 'systemctl restart syncron' loses no sync.",
+				 "%sIf it hangs, 'systemctl restart syncrond' loses no sync.",
 				 socket, duration_text(transfer->timeout).s, doubt);
 	return fail_with(error, ERROR_NO_DAEMON,
 			 "the daemon on %s closed the connection\n"
-			 "%s'journalctl -u syncron' says why.",
+			 "%s'journalctl -u syncrond' says why.",
 			 socket, doubt);
 }
 
