@@ -78,10 +78,13 @@ static void report_status(Daemon *daemon)
 	text_set(&daemon->status, status->str);
 }
 
-/* At the usual priority, so that one step records all the replies that came in together. */
+/*
+ * At the usual priority, so that one step records all the replies that came in together. And as a
+ * timer: with event_active(), steps that wake each other would keep the loop from polling.
+ */
 static void wake(void *data)
 {
-	event_active(((Daemon *)data)->wake, EV_TIMEOUT, 0);
+	evtimer_add(((Daemon *)data)->wake, &(struct timeval){ 0 });
 }
 
 static void step(void *data)

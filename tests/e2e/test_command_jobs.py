@@ -223,3 +223,11 @@ def test_more_commands_than_descriptors_all_run(syncrond):
     daemon = syncrond(jobs, start=False).start(wrapper=["prlimit", "--nofile=128"])
     daemon.ctl("run", *(f"step{number}" for number in range(40)), "--wait")
     assert [run["state"] for run in daemon.runs()] == ["succeeded"] * 40
+
+
+def test_a_burst_of_commands_does_not_starve_the_loop(syncrond):
+    """Were no exit heard until all had started, the descriptors would run out."""
+    names = [f"step{number}" for number in range(400)]
+    daemon = syncrond("".join(f"[job {name}]\ncommand = true\n" for name in names), start=False)
+    daemon.start(wrapper=["prlimit", "--nofile=1024"]).ctl("run", *names, "--wait")
+    assert "cannot start yet" not in daemon.log

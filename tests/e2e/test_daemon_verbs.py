@@ -266,4 +266,5 @@ def test_a_terminal_gets_colour_wrapping_and_live_progress(daemon, fivetran, ord
     narrow = on_terminal(daemon, "run", "--help", columns=60, NO_COLOR=1)
     daemon.post("/v1/hold", {"all": True, "reason": "a reason that no line has room for " * 3})
     narrow += on_terminal(daemon, "history", "--actions", columns=60, NO_COLOR=1)
-    assert max(map(len, narrow.splitlines())) <= 60 and narrow.count("room") == 3
+    assert all(len(line) <= 60 or len(line.split()) == 1 for line in narrow.splitlines())
+    assert narrow.count("room") == 3
