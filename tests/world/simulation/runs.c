@@ -141,15 +141,16 @@ static bool has_result(const ModelRun *run)
 static void check_verdict(Simulation *simulation, const ModelRun *run, Ending ending)
 {
 	const Connector *connector = run->job->connector;
-	const Tick looked = run->first_trigger - LOOK_AGE;
+	const bool is_task = connector->account == simulation->world->informatica;
+	/* A look at a task ends with optional requests, which may hang. */
+	const Tick looked = run->first_trigger - LOOK_AGE - (is_task ? 2 * MINUTE : 0);
 	Limit excuse = LIMIT_COUNT;
 
 	for (size_t i = 0; i < connector->syncs->len; i++) {
 		const Sync *sync = connector_sync(connector, i);
 
 		/* Informatica tells when a load was stopped. */
-		const bool stopped = sync->plan.ending == ENDS_SILENTLY &&
-				     connector->account == simulation->world->informatica;
+		const bool stopped = sync->plan.ending == ENDS_SILENTLY && is_task;
 
 		if (!sync->began_at || !sync->ended_at ||
 		    (stopped ? ENDS_BADLY : sync->plan.ending) != ending)
@@ -277,6 +278,9 @@ void check_stored(void *data, const GPtrArray *changed)
 		ModelRun *run = model_run(simulation, changed->pdata[i]);
 		const RunRecord *record = &run->stored->record;
 
+		/* Such a commit does not show which of a job's runs ended last. */
+		if (belated && record->state == RUN_SUCCEEDED)
+			run->job->passes_until = INT64_MAX;
 		if (record->state == RUN_STARTING && (run->state != RUN_STARTING || belated))
 			check_start(simulation, run);
 		if (run_state_ended(record->state))
