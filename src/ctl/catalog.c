@@ -4,7 +4,8 @@
 #include "ctl/output.h"
 
 const Option global_options[GLOBAL_COUNT + 1] = {
-	[GLOBAL_CONFIG] = { "config", "FILE", "Use this file, not " CONFIG_DEFAULT_PATH },
+	[GLOBAL_CONFIG] = { "config", "FILE",
+			    "The configuration (default: " CONFIG_DEFAULT_PATH ")" },
 	[GLOBAL_SOCKET] = { "socket", "SOCKET", "Reach the daemon here (also SYNCRON_SOCKET)" },
 	[GLOBAL_JSON] = { "json", NULL, "Print JSON, for scripts" },
 	[GLOBAL_HELP] = { "help", NULL, "Explain a verb, or list the verbs" },
@@ -61,13 +62,12 @@ bool catalog_find(const char *words, const Verb **verb, GError **error)
 
 static void print_options(const char *title, const Option *options, const char *letters)
 {
-	g_autoptr(Table) table = table_new("", "", "", NULL);
+	g_autoptr(Table) table = table_new("", "", NULL);
 
 	for (size_t i = 0; options[i].name; i++) {
 		const Option *option = &options[i];
 		const char short_form[] = { '-', letters ? letters[i] : '\0', ',', ' ', '\0' };
 
-		table_text(table, STYLE_PLAIN, "");
 		table_printf(table, STYLE_PLAIN, "%s--%s%s%s", short_form[1] ? short_form : "",
 			     option->name, option->value ? " " : "",
 			     option->value ? option->value : "");
@@ -75,7 +75,7 @@ static void print_options(const char *title, const Option *options, const char *
 	}
 	print_blank();
 	print_line(STYLE_STRONG, "%s:", title);
-	table_print(table);
+	table_print_at(table, INDENT);
 }
 
 static void print_verb_help(const Verb *verb)
@@ -103,8 +103,7 @@ static void print_shelf(const char *title, const Verb *verbs, const char *family
 		if (!is_in_family(verb, family))
 			continue;
 		if (!table)
-			table = table_new("", "", "", NULL);
-		table_text(table, STYLE_PLAIN, "");
+			table = table_new("", "", NULL);
 		table_text(table, STYLE_PLAIN, verb->name);
 		table_text(table, STYLE_PLAIN, verb->summary);
 	}
@@ -112,7 +111,7 @@ static void print_shelf(const char *title, const Verb *verbs, const char *family
 		return;
 	print_blank();
 	print_line(STYLE_STRONG, "%s:", title);
-	table_print(table);
+	table_print_at(table, INDENT);
 }
 
 void catalog_print_help(const char *words, const Verb *verb)

@@ -44,6 +44,23 @@ bool invocation_duration(const Invocation *invocation, const char *name, Millis 
 	       fail_with(error, ERROR_USAGE, "--%s: %s", name, cause->message);
 }
 
+bool invocation_timeout(const Invocation *invocation, Millis *value, GError **error)
+{
+	if (invocation_flag(invocation, "timeout") && !invocation_flag(invocation, "wait"))
+		return fail_with(error, ERROR_USAGE, "--timeout needs --wait");
+	return invocation_duration(invocation, "timeout", value, error);
+}
+
+bool invocation_check_choice(const Invocation *invocation, GError **error)
+{
+	const int ways = (invocation->operand_count > 0) + invocation_flag(invocation, "group") +
+			 invocation_flag(invocation, "all");
+
+	return ways == 1 ||
+	       fail_with(error, ERROR_USAGE, "%s needs exactly one of JOB…, --group and --all",
+			 invocation->verb->name);
+}
+
 /* Completes what people leave out of ISO 8601. `day` stands in for a missing date. */
 static GDateTime *parse_on_day(const char *text, GDateTime *day)
 {

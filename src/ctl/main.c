@@ -206,7 +206,7 @@ static int report(const CommandLine *line, const GError *error)
 	}
 	print_error(error->message);
 	if (code == ERROR_USAGE && !output_begun())
-		print_note("See 'syncronctl %s%s--help'.", line->words->str,
+		print_note("See `syncronctl %s%s--help`.", line->words->str,
 			   line->words->len ? " " : "");
 	return failures[code].status;
 }

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 #define PROGRESS_INTERVAL (5 * SECOND)
@@ -200,6 +199,12 @@ void print_lines(const char *text)
 	}
 }
 
+char *print_branch(const char *margin, bool last)
+{
+	print_part(STYLE_FAINT, "%s%s", margin, last ? "└─ " : "├─ ");
+	return g_strconcat(margin, last ? "   " : "│  ", NULL);
+}
+
 void print_json_text(const char *text)
 {
 	if (!isatty(STDOUT_FILENO)) {
@@ -268,45 +273,6 @@ void progress_clear(void)
 	if (progress_visible)
 		fputs(ERASE_LINE, stderr);
 	progress_visible = false;
-}
-
-static struct tm local_civil(WallTime time)
-{
-	const time_t seconds = time / SECOND;
-	struct tm civil;
-
-	localtime_r(&seconds, &civil);
-	return civil;
-}
-
-ShortText local_time_text(WallTime time)
-{
-	ShortText text = { "-" };
-
-	if (time != TIME_NONE && time != TIME_NEVER) {
-		const struct tm civil = local_civil(time);
-
-		strftime(text.s, sizeof text.s, "%F %T", &civil);
-	}
-	return text;
-}
-
-ShortText near_time_text(WallTime time, WallTime now)
-{
-	ShortText text = { "-" };
-
-	if (time == TIME_NONE || time == TIME_NEVER)
-		return text;
-
-	const struct tm civil = local_civil(time);
-
-	if (ABS(time - now) >= 6 * DAY)
-		strftime(text.s, sizeof text.s, "%F %R", &civil);
-	else if (civil.tm_yday != local_civil(now).tm_yday)
-		strftime(text.s, sizeof text.s, "%a %R", &civil);
-	else
-		strftime(text.s, sizeof text.s, "%R", &civil);
-	return text;
 }
 
 bool confirm(const char *question, GError **error)

@@ -14,6 +14,10 @@ typedef enum {
 	STYLE_BAD,
 } Style;
 
+enum {
+	INDENT = 2, /* of what belongs to the line above */
+};
+
 /* Part of a line, and a line or its end, on standard output. */
 void print_part(Style style, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void print_line(Style style, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -24,6 +28,9 @@ void print_lines(const char *text);
 
 /* A line that breaks between words on a terminal; each piece starts at column `indent`. */
 void print_wrapped(Style style, size_t indent, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Starts a tree's line after its parent's margin. Returns the margin of its own children. */
+char *print_branch(const char *margin, bool last);
 
 void print_json(const json_t *value);
 
@@ -56,15 +63,13 @@ typedef struct Table Table;
 Table *table_new(const char *heading, ...) G_GNUC_NULL_TERMINATED;
 void table_text(Table *table, Style style, const char *text); /* NULL shows as "-" */
 void table_printf(Table *table, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* A row of a table with two columns, unless the text is NULL or empty. */
+void table_fact(Table *table, const char *label, Style style, const char *text);
 void table_print(const Table *table);
+void table_print_at(const Table *table, size_t indent);
+void table_print_or(const Table *table, const char *if_empty);
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
-
-/* In the user's zone, to the second; "-" for TIME_NONE and TIME_NEVER. */
-ShortText local_time_text(WallTime time);
-
-/* The same to the minute, as short as is clear at `now`: "14:30", "Tue 14:30", or with the date. */
-ShortText near_time_text(WallTime time, WallTime now);
 
 /* Asks on a terminal. Elsewhere it fails with ERROR_USAGE, naming --yes. */
 bool confirm(const char *question, GError **error);

@@ -51,12 +51,20 @@ void table_printf(Table *table, Style style, const char *format, ...)
 	table_text(table, style, text);
 }
 
-void table_print(const Table *table)
+void table_fact(Table *table, const char *label, Style style, const char *text)
+{
+	if (!text || !*text)
+		return;
+	table_text(table, STYLE_FAINT, label);
+	table_text(table, style, text);
+}
+
+void table_print_at(const Table *table, size_t indent)
 {
 	const Cell *cells = &g_array_index(table->cells, Cell, 0);
 	const size_t count = table->cells->len, columns = table->columns;
 	g_autofree size_t *widths = g_new0(size_t, columns);
-	size_t start = 0;
+	size_t start = indent;
 
 	for (size_t i = 0; i < count; i++) {
 		const size_t width = display_width(cells[i].text);
@@ -67,8 +75,21 @@ void table_print(const Table *table)
 		const bool last = (i + 1) % columns == 0 || i + 1 == count;
 
 		print_cell(cells[i].style, start, last, cells[i].text);
-		start = last ? 0 : start + widths[i % columns] + COLUMN_GAP;
+		start = last ? indent : start + widths[i % columns] + COLUMN_GAP;
 	}
+}
+
+void table_print(const Table *table)
+{
+	table_print_at(table, 0);
+}
+
+void table_print_or(const Table *table, const char *if_empty)
+{
+	if (table->cells->len > table->columns)
+		table_print(table);
+	else
+		print_line(STYLE_PLAIN, "%s", if_empty);
 }
 
 void table_free(Table *table)

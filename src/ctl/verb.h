@@ -64,6 +64,12 @@ bool invocation_duration(const Invocation *invocation, const char *name, Millis 
 bool invocation_time(const Invocation *invocation, const char *name, GTimeZone *zone, int direction,
 		     WallTime *value, GError **error);
 
+/* --timeout, which needs --wait. */
+bool invocation_timeout(const Invocation *invocation, Millis *value, GError **error);
+
+/* Fails unless jobs are chosen in exactly one way: as operands, by --group, or by --all. */
+bool invocation_check_choice(const Invocation *invocation, GError **error);
+
 /* The file of -c, else the default one. If that is absent and `optional`, an empty one. */
 Config *invocation_config(const Invocation *invocation, bool optional, GError **error);
 

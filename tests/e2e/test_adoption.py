@@ -12,6 +12,7 @@ from harness import binary, seconds, syncronctl, wait_for
 from harness.programs import environment
 from sim.fivetran import Fivetran
 from sim.management import FREQUENCIES, writes
+from sim.transformations import Transformations
 
 pytest_plugins = ["management_fixtures"]
 pytestmark = pytest.mark.usefixtures("management")
@@ -115,6 +116,33 @@ def test_check_online_finds_what_would_go_wrong(fivetran, management, syncrond):
     assert "refuses the key" in result.stdout + result.stderr
 
 
+def test_check_online_looks_at_transformations(fivetran, syncrond):
+    transformations = Transformations(fivetran)
+    transformations.add("fine")
+    transformations.add("both", paused=True, schedule_type="INTEGRATED")
+    site = syncrond("".join(f"[job {name}]\ntransformation = {name}\n"
+                            for name in ("fine", "both", "absent")), start=False)
+    found = site.ctl("check", "--online", "--json", status=1).json["findings"]
+    assert [(each["job"], each["severity"]) for each in found] == [
+        ("absent", "error"), ("both", "warning"), ("both", "warning")]
+    for finding, words in zip(found, ("no transformation 'absent'", "paused", "runs twice")):
+        assert words in finding["message"]
+
+
+def test_check_online_waits_no_longer_than_it_is_told(moving_in, fivetran):
+    site = moving_in("a")
+    fivetran.fault("GET", "*", status=429, headers={"Retry-After": "600"})
+    assert "limit of 1s" in site.ctl("check", "--online", "--max-wait", "1s", status=1).stderr
+
+
+def test_a_suggested_command_reaches_the_right_account(serve, syncrond):
+    europe = serve(Fivetran())
+    europe.add("orders", paused=True)
+    site = syncrond(f"[fivetran eu]\nurl = {europe.url}\n{jobs('orders')}account = eu", start=False)
+    assert "`syncronctl connector unpause orders --account eu`" \
+        in site.ctl("check", "--online").stderr
+
+
 def test_without_yes_it_only_shows(moving_in, fivetran):
     site = moving_in("a")
     shown = site.ctl("adopt", "--all").stdout
@@ -149,7 +177,7 @@ def test_what_was_manual_or_is_only_watched_is_left_alone(fivetran, syncrond):
 
 @pytest.mark.parametrize("arguments, complaint", [
     (["orders", "itmes"], "did you mean 'items'?"), (["--group", "Warehose"], "'Warehouse'?"),
-    ([], "takes one of"), (["orders", "--all"], "takes one of")])
+    ([], "exactly one of JOB…"), (["orders", "--all"], "exactly one of JOB…")])
 def test_a_wrong_selection_changes_nothing(moving_in, fivetran, arguments, complaint):
     result = moving_in("orders", "items").ctl("adopt", *arguments, "--yes", status=None)
     assert result.returncode in (1, 2) and complaint in result.stderr and not writes(fivetran)

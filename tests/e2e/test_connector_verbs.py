@@ -244,3 +244,12 @@ def test_a_webhook_needs_https_and_a_secret(ctl, fivetran):
     assert "https" in ctl("webhook", "create", "http://hooks.example.com/", status=2).stderr
     assert "secret_file" in ctl("webhook", "create", "https://hooks.example.com/", status=2).stderr
     assert not fivetran.requests
+
+
+def test_a_connector_goes_by_the_name_that_the_list_shows(fivetran, ctl):
+    assert ctl("connector", "list").stdout == "No connectors.\n"
+    fivetran.add("odd", schema="été/2027")
+    assert "Warehouse/été/2027" in ctl("connector", "list").stdout
+    assert ctl("connector", "show", "Warehouse/été/2027", "--json").json["id"] == "odd"
+    assert "Warehouse/été/2027" in ctl("connector", "show", "odd").stdout
+    assert "(Warehouse/été/2027)" in ctl("connector", "delete", "odd", status=2).stderr

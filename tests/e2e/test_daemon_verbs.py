@@ -98,7 +98,7 @@ def test_a_failure_is_traced_to_its_root(daemon, orders):
     orders.outcome, orders.failure = "failed", "No \033]0;owned\a\npassword."
     waited = daemon.ctl("run", "orders", "--wait", "--json", status=1)
     assert [run["state"] for run in waited.json["runs"]] == ["failed", "skipped"]
-    assert "2 of 2 runs did not succeed; see 'syncronctl why orders'" in waited.stderr
+    assert "2 of 2 runs did not succeed; see `syncronctl why orders`" in waited.stderr
 
     why = daemon.ctl("why", "billing").stdout
     assert why.index("billing") < why.index("password") < why.index("syncronctl run orders")
@@ -174,6 +174,22 @@ def test_hold_wait_drains_and_resume_lets_go(daemon, fivetran, orders):
     assert re.findall(rf"{USER} +(\w+)", actions) == ["resume", "hold", "run"]
 
 
+def test_hold_wait_outlasts_a_restart(daemon, fivetran, orders):
+    orders.duration = None
+    daemon.request("orders")
+    daemon.wait_for_run("orders", "running")
+    with in_background(daemon, "hold", "--all", "--wait") as (process, printed):
+        wait_for(lambda: "Waiting for 1 run" in printed())
+        daemon.kill()
+        wait_for(lambda: "The daemon is away" in printed())
+        daemon.start()
+        assert stays(lambda: process.poll() is None, 0.5)
+        fivetran.finish("orders")
+        assert process.wait(DEADLINE) == 0, printed()
+        assert re.search(r"orders +succeeded", printed())
+    daemon.wait_for_reason("billing", "held")
+
+
 def test_times_are_read_in_the_users_zone(daemon):
     def until(text):
         daemon.ctl("hold", "orders", "--until", text, env={"TZ": "Asia/Kolkata"})
@@ -215,7 +231,7 @@ def test_logs_are_plain_text(syncrond):
     daemon.ctl("run", "say", "--wait")
     assert daemon.ctl("logs", "say").stdout == "again\n"
     assert daemon.ctl("logs", "say", "--run", first["id"]).stdout == "ok\ta\ufffdb\n \nend\n"
-    assert "not of mute" in daemon.ctl("logs", "mute", "--run", first["id"], status=1).stderr
+    assert "not of 'mute'" in daemon.ctl("logs", "mute", "--run", first["id"], status=1).stderr
 
 
 def test_reload_shows_the_faults_of_a_broken_file(daemon):

@@ -224,3 +224,12 @@ def test_the_table_agrees_with_informaticas_page(attributes):
             assert {"name": name, "value": value} in ours["needs"], row
         if loads := re.search(r"load type (\w+)(?: or (\w+))?(?:$|;| \()", rule):
             assert ours["loads"] == list(filter(None, loads.groups())), row
+
+
+def test_a_file_that_is_not_json_does_not_hide_the_next(tmp_path):
+    (tmp_path / "broken").write_text("{")
+    (tmp_path / "wrong").write_text(json.dumps(definition(load="full")))
+    report = syncronctl("informatica", "validate", "broken", "wrong", "--target", "oracle",
+                        "--json", cwd=tmp_path, status=1).json
+    assert [(error["file"], error["path"]) for error in report["errors"]] == [
+        ("broken", "$"), ("wrong", "$.general.type")]

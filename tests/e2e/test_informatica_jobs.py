@@ -187,3 +187,25 @@ def test_a_rejected_login_waits_for_a_reload_and_no_secret_leaves(informatica, s
     shown += [path.read_text("latin-1") for path in daemon.state_dir.rglob("*") if path.is_file()]
     for secret in ("mark-7f3a", *informatica.issued):
         assert not [text for text in [*shown, daemon.log] if secret in text]
+
+
+def test_a_task_shares_pools_alerts_and_why_with_other_jobs(fivetran, informatica, start):
+    fivetran.add("shop")
+    task = informatica.add("orders", status="deployed", duration=None)
+    daemon = start(PLAIN + "pool = one\n[job shop]\nconnector = shop\npool = one\n"
+                   "[job models]\ncommand = true\nafter = copy\n[pool one]\nlimit = 1\n"
+                   "[notify log]\ncommand = ./log\n",
+                   files={"log": '#!/bin/sh\ncat >>"$(dirname "$0")/alerts"\n', "alerts": ""})
+    daemon.request("copy")
+    daemon.wait_for_run("copy", "running")
+    daemon.request("shop")
+    daemon.wait_for_reason("shop", "pool")
+    assert "a slot in the pool one" in daemon.ctl("why", "shop").stdout
+
+    informatica.finish(task, "warning", failed=["items"])
+    assert daemon.wait_for_run("shop")["state"] == "succeeded"
+    assert daemon.wait_for_run("models")["state"] == "skipped"
+    why = daemon.ctl("why", "models").stdout
+    assert why.index("items") < why.index("syncronctl run copy")
+    alert = wait_for((daemon.directory / "alerts").read_text)
+    assert "items" in alert and "models" in alert

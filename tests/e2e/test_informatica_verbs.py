@@ -178,3 +178,14 @@ def test_the_login_must_hand_over_a_usable_session(informatica, ctl):
     informatica.route("POST", LOGIN, lambda request: Reply(200, {"icSessionId": "a\r\nX: y"}))
     assert "makes no sense" in ctl("list", status=1).stderr
     assert len(informatica.seen("GET")) == 1
+
+
+def test_an_unknown_task_is_not_found(ctl):
+    assert ctl("show", "orders", "--json", status=1).json["error"] == "not_found"
+    assert ctl("list").stdout == "No tasks.\n"
+
+
+def test_progress_does_not_repeat_the_result(informatica, ctl):
+    informatica.add("orders", status=None)
+    result = ctl("deploy", "orders", "--wait")
+    assert (result.stdout + result.stderr).count("orders: deployed") == 1

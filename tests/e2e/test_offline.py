@@ -206,3 +206,26 @@ def test_plan_goes_on_from_the_state_of_a_running_daemon(fivetran, syncrond):
     assert seconds(runs["orders"]["ended_at"]) - seconds(runs["orders"]["started_at"]) < 600
     assert (runs["held"]["reason"], runs["held"]["started_at"]) == ("held", None)
     assert len(fivetran.requests) == requests
+
+
+def test_plan_includes_the_runs_that_are_unfinished_now(fivetran, syncrond):
+    fivetran.add("orders", duration=None)
+    daemon = syncrond("""
+        [job orders]
+        connector = orders
+        [job models]
+        command = true
+        after = orders
+        [job held]
+        command = true
+    """)
+    daemon.ctl("hold", "held", "--until", "2h")
+    daemon.ctl("run", "orders", "held")
+    started = daemon.wait_for_run("orders", "running")["started_at"]
+    orders, models, held = daemon.ctl("plan", "--json").json["runs"]
+    assert (orders["job"], orders["started_at"]) == ("orders", started)
+    assert models["job"] == "models"
+    assert seconds(models["started_at"]) >= seconds(orders["ended_at"])
+    assert held["waits"][0]["reason"] == "held" and held["waits"][0]["seconds"] > 3600
+    assert "already under way" in daemon.ctl("plan", "orders").stdout
+    assert len(daemon.ctl("plan", "held", "--for", "1m", "--json").json["runs"]) == 1

@@ -94,3 +94,10 @@ def test_columns_beside_the_code_are_read_too(ctl, fivetran):
     fivetran.fault("GET", "*/columns", status=200,
                    body={"code": "Success", "columns": {"legacy": {"enabled": True}}})
     assert "legacy" in ctl("schema", "columns", "shop", "public", "orders").stdout
+
+
+def test_a_table_written_as_in_sql_is_explained(fivetran, management, ctl):
+    fivetran.add("sql")
+    management.capture("sql")
+    refusal = ctl("schema", "set", "sql", "public.orders", "--disable", status=1).stderr
+    assert "name the schema and the table apart" in refusal

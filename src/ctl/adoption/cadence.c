@@ -1,6 +1,6 @@
 #include "ctl/adoption/cadence.h"
 
-#include "ctl/fivetran/inventory.h"
+#include "ctl/fivetran/own_schedule.h"
 #include "schedule/cron.h"
 
 enum {

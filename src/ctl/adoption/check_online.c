@@ -3,29 +3,24 @@
 #include "ctl/fivetran/inventory.h"
 #include "ctl/fivetran/schema.h"
 #include "ctl/output.h"
-
-#define ERROR "error"
-#define WARNING "warning"
+#include "ctl/words.h"
 
 typedef struct {
-	json_t *findings;
+	GArray *errors;
+	GArray *warnings;
 	Inventory *inventory;
-	const JobConfig *job; /* NULL for the account itself */
+	const JobConfig *job;
 } Check;
 
 G_GNUC_PRINTF(3, 4)
-static void find(const Check *check, const char *severity, const char *format, ...)
+static void find(const Check *check, GArray *remarks, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	g_autofree char *message = g_strdup_vprintf(format, arguments);
+	g_autofree char *cause = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-
-	json_array_append_new(check->findings,
-			      json_pack("{s:s?, s:s, s:o}", "job",
-					check->job ? check->job->name : NULL, "severity", severity,
-					"message", json_text(message)));
+	remarks_add(remarks, check->job->place, check->job->name, cause);
 }
 
 static void check_state(const Check *check, const json_t *connection)
@@ -33,20 +28,20 @@ static void check_state(const Check *check, const json_t *connection)
 	const JobConfig *job = check->job;
 	const char *id = json_get_text(connection, "id");
 	const char *setup = connection_status(connection, "setup_state");
+	g_autofree char *test = command_text(job->account, "connector test %s", id);
+	g_autofree char *unpause = command_text(job->account, "connector unpause %s", id);
 
 	if (job->action != ACTION_WATCH && !fivetran_connection_is_manual(connection))
-		find(check, ERROR,
-		     "%s is on Fivetran's own schedule, so its runs are skipped; run: syncronctl "
-		     "adopt %s",
+		find(check, check->errors,
+		     "'%s' is on Fivetran's own schedule, so its runs are skipped; take it over "
+		     "with `syncronctl adopt %s --yes`",
 		     job->target, job->name);
 	if (g_str_equal(setup, "incomplete") || g_str_equal(setup, "broken"))
-		find(check, g_str_equal(setup, "broken") ? WARNING : ERROR,
-		     "the setup of %s is %s; run: syncronctl connector test %s", job->target, setup,
-		     id);
+		find(check, g_str_equal(setup, "broken") ? check->warnings : check->errors,
+		     "the setup of '%s' is %s; %s shows why", job->target, setup, test);
 	if (json_get_flag(connection, "paused"))
-		find(check, WARNING,
-		     "%s is paused; to sync it, run: syncronctl connector unpause %s", job->target,
-		     id);
+		find(check, check->warnings, "'%s' is paused; %s lets it sync", job->target,
+		     unpause);
 }
 
 static void check_tables(const Check *check, const char *id)
@@ -56,7 +51,7 @@ static void check_tables(const Check *check, const char *id)
 	g_autoptr(json_t) root = schema_read(check->inventory->caller, id, &cause);
 
 	if (!root)
-		find(check, cause->code == ERROR_NOT_FOUND ? WARNING : ERROR,
+		find(check, cause->code == ERROR_NOT_FOUND ? check->warnings : check->errors,
 		     "its tables were not checked: %s", cause->message);
 	for (size_t i = 0; root && i < tables->len; i++) {
 		const TableName *name = &g_array_index(tables, TableName, i);
@@ -64,13 +59,14 @@ static void check_tables(const Check *check, const char *id)
 		const json_t *table = schema_table(root, name->schema, name->table, &absence);
 
 		if (!table)
-			find(check, ERROR, "%s.%s: %s", name->schema, name->table,
+			find(check, check->errors, "%s.%s: %s", name->schema, name->table,
 			     absence->message);
 		else if (!json_get_flag(table, "enabled") ||
 			 !json_get_flag(schema_child(root, LEVEL_SCHEMA, name->schema, NULL),
 					"enabled"))
-			find(check, WARNING, "%s.%s is disabled, so a resync loads nothing of it",
-			     name->schema, name->table);
+			find(check, check->warnings,
+			     "%s.%s is disabled, so a resync loads nothing of it", name->schema,
+			     name->table);
 	}
 }
 
@@ -80,7 +76,7 @@ static void check_connector(const Check *check)
 	const json_t *connection = inventory_find(check->inventory, check->job->target, &cause);
 
 	if (!connection) {
-		find(check, ERROR, "%s", cause->message);
+		find(check, check->errors, "%s", cause->message);
 		return;
 	}
 	check_state(check, connection);
@@ -93,16 +89,18 @@ static void check_transformation(const Check *check)
 	const FivetranCall call = { &fivetran_get_transformation, { check->job->target } };
 	g_autoptr(GError) cause = NULL;
 	g_autoptr(json_t) transformation = caller_fetch(check->inventory->caller, &call, &cause);
-	const char *schedule =
-		json_get_text(json_object_get(transformation, "schedule"), "schedule_type");
 
-	if (!transformation)
-		find(check, ERROR, "%s", cause->message);
-	else if (json_get_flag(transformation, "paused"))
-		find(check, WARNING, "%s is paused", check->job->target);
-	else if (g_strcmp0(schedule, "INTEGRATED") == 0)
-		find(check, WARNING,
-		     "Fivetran already runs %s after its connectors, so it runs twice",
+	if (g_error_matches(cause, SYNCRON_ERROR, ERROR_NOT_FOUND))
+		find(check, check->errors, "no transformation '%s'", check->job->target);
+	else if (cause)
+		find(check, check->errors, "%s", cause->message);
+	if (json_get_flag(transformation, "paused"))
+		find(check, check->warnings,
+		     "'%s' is paused, so its runs are skipped; resume it in Fivetran",
+		     check->job->target);
+	if (member_is(json_object_get(transformation, "schedule"), "schedule_type", "INTEGRATED"))
+		find(check, check->warnings,
+		     "Fivetran already runs '%s' after its connectors, so it runs twice",
 		     check->job->target);
 }
 
@@ -124,7 +122,7 @@ static void check_jobs(Check *check, const GPtrArray *jobs)
 }
 
 static void check_account(const Invocation *invocation, Config *config,
-			  const AccountConfig *account, json_t *findings)
+			  const AccountConfig *account, Check check)
 {
 	g_autoptr(GError) cause = NULL;
 	g_autoptr(Caller) caller = NULL;
@@ -136,23 +134,19 @@ static void check_account(const Invocation *invocation, Config *config,
 		config_read_account_secrets(config, account, &cause);
 	if (caller)
 		inventory = inventory_read(caller, &cause);
-
-	Check check = { findings, inventory };
-
+	check.inventory = inventory;
 	if (cause)
-		find(&check, ERROR, "%s", cause->message);
+		remarks_add(check.errors, (Place){ config->path }, NULL, cause->message);
 	if (inventory)
 		check_jobs(&check, config->jobs);
 }
 
-bool check_online(const Invocation *invocation, Config *config, json_t *findings,
-		  G_GNUC_UNUSED GError **error)
+void check_online(const Invocation *invocation, Config *config, GArray *errors, GArray *warnings)
 {
 	for (size_t i = 0; i < config->accounts->len; i++) {
 		const AccountConfig *account = config->accounts->pdata[i];
 
 		if (account->used && account->vendor != VENDOR_LOCAL)
-			check_account(invocation, config, account, findings);
+			check_account(invocation, config, account, (Check){ errors, warnings });
 	}
-	return true;
 }

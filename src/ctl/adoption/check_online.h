@@ -3,8 +3,5 @@
 
 #include "ctl/verb.h"
 
-/*
- * Appends {"job", "severity": "error" or "warning", "message"} objects to `findings`. The job is
- * null where the finding concerns an account. Fails only if it could not look at all.
- */
-bool check_online(const Invocation *invocation, Config *config, json_t *findings, GError **error);
+/* Adds to two arrays of Remark. */
+void check_online(const Invocation *invocation, Config *config, GArray *errors, GArray *warnings);

@@ -2,6 +2,7 @@
 #include "ctl/adoption/handover.h"
 
 #include "base/clock.h"
+#include "ctl/fivetran/own_schedule.h"
 
 #include <string.h>
 
@@ -51,12 +52,12 @@ static void save_schedule(Handover *handover, Move *move)
 	const json_t *connection = move->connection;
 
 	if (!move->entry) {
-		move->entry = json_pack("{s:s, s:s}", "account", move->account, "id", move->id);
+		move->entry = json_pack("{ss ss}", "account", move->account, "id", move->id);
 		json_array_append_new(handover->entries, move->entry);
 	}
 	json_object_update_new(
 		move->entry,
-		json_pack("{s:s?, s:s, s:s?, s:o, s:o, s:b, s:b}", "group_id",
+		json_pack("{ss? ss ss? so so sb sb}", "group_id",
 			  json_get_text(connection, "group_id"), "group",
 			  group_name_of(move->inventory->caller, connection), "schema",
 			  json_get_text(connection, "schema"), "previous", schedule_of(connection),
@@ -107,7 +108,7 @@ static void plan_adoption(Handover *handover, Move *move)
 		g_autofree char *schedule = connection_schedule_text(move->connection);
 
 		save_schedule(handover, move);
-		move->patch = json_pack("{s:s}", "schedule_type", "manual");
+		move->patch = json_pack("{ss}", "schedule_type", "manual");
 		move_set(move, MOVE_PLANNED, "%s → manual%s", schedule, adoption_caveat(move));
 	}
 }

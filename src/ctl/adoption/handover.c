@@ -198,8 +198,8 @@ static json_t *move_json(const Handover *handover, const Move *move)
 
 	for (size_t i = 0; i < move->jobs->len; i++)
 		json_array_append_new(jobs, json_text(((JobConfig *)move->jobs->pdata[i])->name));
-	return json_pack("{s:o, s:o, s:o, s:o, s:s, s:o}", "account", json_text(move->account),
-			 "id", json_text(move->id), "name", json_text(name), "jobs", jobs, "result",
+	return json_pack("{so so so so ss so}", "account", json_text(move->account), "id",
+			 json_text(move->id), "name", json_text(name), "jobs", jobs, "result",
 			 result_word(handover, move->result), "message", json_text(move->message));
 }
 
@@ -222,7 +222,7 @@ static void report(const Handover *handover)
 {
 	g_autoptr(Table) table = table_new("JOB", "CONNECTOR", "RESULT", "SCHEDULE", NULL);
 	json_t *rows = json_array();
-	g_autoptr(json_t) reply = json_pack("{s:o}", "connectors", rows);
+	g_autoptr(json_t) reply = json_pack("{so}", "connectors", rows);
 	g_autoptr(GString) totals = g_string_new(NULL);
 
 	for (size_t i = 0; i < handover->moves->len; i++) {
@@ -249,12 +249,9 @@ static void report(const Handover *handover)
 static bool handover_open(Handover *handover, GError **error)
 {
 	const Invocation *invocation = handover->invocation;
-	const int ways = (invocation->operand_count > 0) + invocation_flag(invocation, "group") +
-			 invocation_flag(invocation, "all");
 
-	if (ways != 1)
-		return fail_with(error, ERROR_USAGE, "%s takes one of: JOB…, --group GROUP, --all",
-				 invocation->verb->name);
+	if (!invocation_check_choice(invocation, error))
+		return false;
 	handover->config =
 		invocation_config(invocation, handover->direction->includes_jobless, error);
 	if (!handover->config)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "ctl/adoption/cadence.h"
 #include "ctl/fivetran/inventory.h"
+#include "ctl/fivetran/own_schedule.h"
 #include "ctl/output.h"
 
 #include <inttypes.h>
@@ -193,7 +194,7 @@ static GPtrArray *sorted_connections(const Inventory *inventory, const char *gro
 static void print_draft(const Draft *draft, bool json)
 {
 	const int64_t quota = draft->caller->quota;
-	g_autoptr(json_t) reply = json_pack("{s:I, s:I, s:o}", "jobs", (json_int_t)draft->jobs,
+	g_autoptr(json_t) reply = json_pack("{sI sI so}", "jobs", (json_int_t)draft->jobs,
 					    "left_out", (json_int_t)draft->left_out,
 					    "configuration", json_text(draft->text->str));
 
@@ -209,7 +210,7 @@ static void print_draft(const Draft *draft, bool json)
 			   draft->syncs_per_hour, quota);
 }
 
-bool init_run(const Invocation *invocation, GError **error)
+bool verb_init(const Invocation *invocation, GError **error)
 {
 	const char *group_name = invocation_value(invocation, "group");
 	g_autoptr(Caller) caller = caller_open(invocation, error);

@@ -3,4 +3,4 @@
 
 #include "ctl/verb.h"
 
-bool init_run(const Invocation *invocation, GError **error);
+bool verb_init(const Invocation *invocation, GError **error);

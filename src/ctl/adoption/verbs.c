@@ -21,10 +21,10 @@ static const Option handover_options[] = {
 const Verb adoption_verbs[] = {
 	{ "init", "", 0, 0, "Print a configuration for the account's connectors",
 	  "It only reads. Each job keeps its connector's present cadence, staggered.", init_options,
-	  init_run },
+	  verb_init },
 	{ "adopt", "[JOB…]", 0, ANY_NUMBER,
 	  "Switch jobs' connectors from Fivetran's schedule to ours",
-	  "Each connector's schedule is saved for 'release'. Nothing is unpaused.",
+	  "Each connector's schedule is saved for `release`. Nothing is unpaused.",
 	  handover_options, handover_run, &direction_adopt },
 	{ "release", "[JOB…]", 0, ANY_NUMBER, "Give connectors back to Fivetran's schedule",
 	  "--all and --group include adopted connectors that have lost their job; so does naming "

@@ -128,7 +128,7 @@ static bool fail_to_connect(const char *socket, int cause, GError **error)
 				 group ? group->gr_name : "");
 	return fail_with(error, ERROR_NO_DAEMON,
 			 "no daemon is listening on %s (%s)\n"
-			 "Start it with 'systemctl start syncrond', or say where it is with "
+			 "Start it with `systemctl start syncrond`, or say where it is with "
 			 "-s SOCKET or -c FILE.",
 			 socket, g_strerror(cause));
 }
@@ -137,7 +137,7 @@ static bool fail_in_transit(const Transfer *transfer, CURLcode code, const char 
 			    GError **error)
 {
 	const char *doubt = transfer->call->body ? "It may still carry out the request: look at "
-						   "'syncronctl history --actions' first. "
+						   "`syncronctl history --actions` first. "
 						 : "";
 	long cause = 0;
 
@@ -147,11 +147,11 @@ static bool fail_in_transit(const Transfer *transfer, CURLcode code, const char 
 	if (code == CURLE_ABORTED_BY_CALLBACK)
 		return fail_with(error, ERROR_NO_DAEMON,
 				 "the daemon on %s did not answer within %s\n"
-				 "%sIf it hangs, 'systemctl restart syncrond' loses no sync.",
+				 "%sIf it hangs, `systemctl restart syncrond` loses no sync.",
 				 socket, duration_text(transfer->timeout).s, doubt);
 	return fail_with(error, ERROR_NO_DAEMON,
 			 "the daemon on %s closed the connection\n"
-			 "%s'journalctl -u syncrond' says why.",
+			 "%s`journalctl -u syncrond` says why.",
 			 socket, doubt);
 }
 
@@ -290,14 +290,10 @@ GString *query_of_jobs(const Invocation *invocation, const char *path)
 json_t *body_of_jobs(const Invocation *invocation, GError **error)
 {
 	const char *group = invocation_value(invocation, "group");
-	const bool all = invocation_flag(invocation, "all");
 
-	if ((invocation->operand_count > 0) + (group != NULL) + all != 1) {
-		fail_with(error, ERROR_USAGE, "%s needs exactly one of JOB…, --group and --all",
-			  invocation->verb->name);
+	if (!invocation_check_choice(invocation, error))
 		return NULL;
-	}
-	if (all)
+	if (invocation_flag(invocation, "all"))
 		return json_pack("{sb}", "all", true);
 	if (group)
 		return json_pack("{so}", "group", json_text(group));

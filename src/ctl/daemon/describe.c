@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "ctl/words.h"
 #include "engine/record.h"
 
 enum {
@@ -9,18 +10,6 @@ enum {
 	STATE_WIDTH = sizeof "rescheduled" - 1,
 	DATE_WIDTH = sizeof "2027-03-14",
 };
-
-const char *member_text(const json_t *object, const char *key)
-{
-	const char *text = json_get_text(object, key);
-
-	return text ? text : "";
-}
-
-bool member_is(const json_t *object, const char *key, const char *word)
-{
-	return g_str_equal(member_text(object, key), word);
-}
 
 static gboolean append_local_time(const GMatchInfo *match, GString *text, G_GNUC_UNUSED void *data)
 {
@@ -83,31 +72,7 @@ char *run_news(const json_t *run)
 
 ShortText run_length_text(const json_t *run)
 {
-	const WallTime start = json_get_time(run, "started_at");
-	const WallTime end = json_get_time(run, "ended_at");
-
-	if (start == TIME_NONE)
-		return (ShortText){ "-" };
-	return duration_text((end == TIME_NONE ? clock_now().wall : end) - start);
-}
-
-ShortText relative_time_text(WallTime time)
-{
-	const Millis ahead = time - clock_now().wall;
-	const Millis length = ABS(ahead);
-	const ShortText span = duration_text(length >= MINUTE ? length - length % MINUTE : length);
-	ShortText text = { "-" };
-
-	if (length < SECOND)
-		return (ShortText){ "just now" };
-	if (time != TIME_NONE)
-		g_snprintf(text.s, sizeof text.s, ahead > 0 ? "in %s" : "%s ago", span.s);
-	return text;
-}
-
-const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
+	return elapsed_text(json_get_time(run, "started_at"), json_get_time(run, "ended_at"));
 }
 
 char *names_text(const json_t *names)
@@ -121,6 +86,14 @@ char *names_text(const json_t *names)
 	if (count > NAMES_SHOWN)
 		g_string_append_printf(text, " and %zu more", count - NAMES_SHOWN);
 	return g_string_free(text, false);
+}
+
+char *action_scope(const json_t *action)
+{
+	g_autofree char *jobs = names_text(json_object_get(action, "jobs"));
+	g_autofree char *detail = member_sentence(action, "detail");
+
+	return g_strconcat(jobs, *jobs && *detail ? "; " : "", detail, NULL);
 }
 
 size_t print_stream_head(WallTime at, const char *subject, size_t name_width, Style style,

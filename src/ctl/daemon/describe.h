@@ -3,11 +3,7 @@
 
 #include "ctl/output.h"
 
-/* The member's string, or an empty one. */
-const char *member_text(const json_t *object, const char *key);
-bool member_is(const json_t *object, const char *key, const char *word);
-
-/* The same, with each time in it moved to the user's zone. */
+/* The member's string, with each time in it moved to the user's zone. */
 char *member_sentence(const json_t *object, const char *key);
 
 /* Of a run's or a job's state. */
@@ -20,17 +16,13 @@ bool run_went_wrong(const json_t *run); /* it has ended, and not with success */
 /* Its message as a sentence, or nothing if that says only that it succeeded. */
 char *run_news(const json_t *run);
 
-/* From its start to its end, or to now; "-" if it never started. */
 ShortText run_length_text(const json_t *run);
-
-/* "5m ago", "in 2h". */
-ShortText relative_time_text(WallTime time);
-
-/* "s", unless the count is one. */
-const char *plural(size_t count);
 
 /* The first few of an array of names, and how many more there are. */
 char *names_text(const json_t *names);
+
+/* The jobs that a user's action named, and its detail. */
+char *action_scope(const json_t *action);
 
 /* One line of a stream: when, the job, its new state and why. */
 void print_change(WallTime at, const json_t *run, size_t name_width);

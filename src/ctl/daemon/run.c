@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "ctl/daemon/call.h"
 #include "ctl/daemon/describe.h"
+#include "ctl/words.h"
 
 #include <inttypes.h>
 
@@ -145,7 +146,7 @@ static bool report_outcome(const Follower *follower, GError **error)
 	if (follower->invocation->json)
 		print_json(reply);
 	if (!json_get_flag(reply, "succeeded"))
-		return fail(error, "%zu of %zu run%s did not succeed; see 'syncronctl why %s'",
+		return fail(error, "%zu of %zu run%s did not succeed; see `syncronctl why %s`",
 			    wrong, count, plural(count), member_text(first_wrong, "job"));
 	if (!follower->invocation->json)
 		print_line(STYLE_GOOD, "%zu run%s succeeded in %s.", count, plural(count),

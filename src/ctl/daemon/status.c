@@ -3,12 +3,12 @@
 #include "base/clock.h"
 #include "ctl/daemon/call.h"
 #include "ctl/daemon/describe.h"
+#include "ctl/words.h"
 
 #include <inttypes.h>
 
 enum {
 	TROUBLES_SHOWN = 10,
-	INDENT = 2,
 };
 
 static void print_health(const json_t *status, size_t most_problems)
@@ -33,7 +33,7 @@ static void print_health(const json_t *status, size_t most_problems)
 		print_wrapped(STYLE_PLAIN, INDENT, "%s", message);
 	}
 	if (count > most_problems)
-		print_wrapped(STYLE_FAINT, INDENT, "and %zu more: see 'syncronctl health'",
+		print_wrapped(STYLE_FAINT, INDENT, "and %zu more: see `syncronctl health`",
 			      count - most_problems);
 }
 
@@ -73,12 +73,13 @@ static void print_jobs(const json_t *jobs)
 		const json_t *last = json_object_get(job, "last_run");
 		const char *state = json_get_text(job, "state");
 		const char *outcome = json_get_text(last, "state");
+		const WallTime ended = json_get_time(last, "ended_at");
 
 		table_text(table, STYLE_PLAIN, json_get_text(job, "name"));
 		table_text(table, state_style(state), state);
 		table_text(table, state_style(outcome), outcome);
-		add_short_cell(table, relative_time_text(json_get_time(last, "ended_at")));
-		add_short_cell(table, run_length_text(last));
+		add_short_cell(table, relative_time_text(ended));
+		add_short_cell(table, elapsed_text(json_get_time(last, "started_at"), ended));
 		add_short_cell(table, near_time_text(json_get_time(job, "next_at"), now));
 		add_note_cell(table, job, now);
 	}
@@ -109,7 +110,7 @@ static void print_failures(const json_t *jobs)
 	if (count > TROUBLES_SHOWN)
 		print_wrapped(STYLE_FAINT, INDENT, "and %zu more", count - TROUBLES_SHOWN);
 	if (count)
-		print_wrapped(STYLE_FAINT, INDENT, "'syncronctl why JOB' names the remedy.");
+		print_wrapped(STYLE_FAINT, INDENT, "`syncronctl why JOB` names the remedy.");
 }
 
 static void add_share_cell(Table *table, const json_t *account, const char *part, const char *whole)
@@ -169,25 +170,11 @@ static void print_overview(const json_t *status)
 	print_accounts(json_object_get(status, "accounts"));
 }
 
-static void add_label(Table *table, const char *label)
-{
-	table_text(table, STYLE_PLAIN, "");
-	table_text(table, STYLE_FAINT, label);
-}
-
-static void add_text_fact(Table *table, const char *label, const char *text)
-{
-	if (!text || !*text)
-		return;
-	add_label(table, label);
-	table_text(table, STYLE_PLAIN, text);
-}
-
 static void add_time_fact(Table *table, const char *label, Style style, WallTime time)
 {
 	if (time == TIME_NONE)
 		return;
-	add_label(table, label);
+	table_text(table, STYLE_FAINT, label);
 	table_printf(table, style, "%s (%s)", local_time_text(time).s, relative_time_text(time).s);
 }
 
@@ -208,10 +195,10 @@ static void add_run_fact(Table *table, const char *label, const json_t *run)
 	if (json_get_integer(run, "attempt") > 1)
 		g_string_append_printf(text, ", attempt %" PRId64,
 				       json_get_integer(run, "attempt"));
-	add_label(table, label);
+	table_text(table, STYLE_FAINT, label);
 	table_printf(table, state_style(state), "%s (run %" PRId64 ")", text->str,
 		     json_get_integer(run, "id"));
-	add_text_fact(table, "", news);
+	table_fact(table, "", STYLE_PLAIN, news);
 }
 
 static void add_setup_facts(Table *table, const json_t *job)
@@ -221,30 +208,30 @@ static void add_setup_facts(Table *table, const json_t *job)
 		(Millis)(json_number_value(json_object_get(job, "usual_duration")) * SECOND);
 
 	if (member_is(job, "kind", "connector")) {
-		add_label(table, "Connector");
+		table_text(table, STYLE_FAINT, "Connector");
 		table_printf(table, STYLE_PLAIN, "%s (%s, on %s)", member_text(job, "target"),
 			     member_text(job, "action"), member_text(job, "account"));
 	} else if (!json_get_text(job, "kind")) {
-		add_text_fact(table, "Kind", "no longer in the configuration");
+		table_fact(table, "Kind", STYLE_PLAIN, "no longer in the configuration");
 	} else {
-		add_label(table, "Kind");
+		table_text(table, STYLE_FAINT, "Kind");
 		table_printf(table, STYLE_PLAIN, "%s%s%s", member_text(job, "kind"),
 			     member_is(job, "kind", "command") ? "" : " ",
 			     member_is(job, "kind", "command") ? "" : member_text(job, "target"));
 	}
 	if (json_get_text(job, "schedule")) {
-		add_label(table, "Schedule");
+		table_text(table, STYLE_FAINT, "Schedule");
 		table_printf(table, STYLE_PLAIN, "%s (%s)", member_text(job, "schedule"),
 			     member_text(job, "timezone"));
 	}
-	add_text_fact(table, "After", upstreams);
-	add_text_fact(table, "Pool", json_get_text(job, "pool"));
-	add_text_fact(table, "Usually takes", usual ? duration_text(usual).s : NULL);
+	table_fact(table, "After", STYLE_PLAIN, upstreams);
+	table_fact(table, "Pool", STYLE_PLAIN, json_get_text(job, "pool"));
+	table_fact(table, "Usually takes", STYLE_PLAIN, usual ? duration_text(usual).s : NULL);
 }
 
 static void print_job(const json_t *job)
 {
-	g_autoptr(Table) table = table_new("", "", "", NULL);
+	g_autoptr(Table) table = table_new("", "", NULL);
 	const json_t *hold = json_object_get(job, "hold"), *run;
 	const char *state = member_text(job, "state");
 	const bool stale = json_get_flag(job, "stale");
@@ -256,8 +243,8 @@ static void print_job(const json_t *job)
 	add_setup_facts(table, job);
 	add_time_fact(table, "Held since", STYLE_WARNING, json_get_time(hold, "since"));
 	add_time_fact(table, "Held until", STYLE_WARNING, json_get_time(hold, "until"));
-	add_text_fact(table, "Held by", json_get_text(hold, "by"));
-	add_text_fact(table, "Held for", json_get_text(hold, "reason"));
+	table_fact(table, "Held by", STYLE_PLAIN, json_get_text(hold, "by"));
+	table_fact(table, "Held for", STYLE_PLAIN, json_get_text(hold, "reason"));
 	json_array_foreach(json_object_get(job, "unfinished"), i, run)
 		add_run_fact(table, i ? "Then" : "Now", run);
 	add_run_fact(table, "Last run", json_object_get(job, "last_run"));
@@ -265,7 +252,7 @@ static void print_job(const json_t *job)
 	add_time_fact(table, "Next fire", STYLE_PLAIN, json_get_time(job, "next_at"));
 	add_time_fact(table, stale ? "Stale since" : "Turns stale", stale ? STYLE_BAD : STYLE_PLAIN,
 		      json_get_time(job, "stale_at"));
-	table_print(table);
+	table_print_at(table, INDENT);
 }
 
 static void print_chosen_jobs(const json_t *status)
@@ -281,7 +268,7 @@ static void print_chosen_jobs(const json_t *status)
 	if (member_is(status, "health", "ok"))
 		return;
 	print_blank();
-	print_line(STYLE_BAD, "The daemon is degraded: see 'syncronctl health'.");
+	print_line(STYLE_BAD, "The daemon is degraded: see `syncronctl health`.");
 }
 
 bool verb_status(const Invocation *invocation, GError **error)

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "ctl/daemon/call.h"
 #include "ctl/daemon/describe.h"
+#include "ctl/words.h"
 
 #include <inttypes.h>
 

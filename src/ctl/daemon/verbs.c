@@ -1,18 +1,18 @@
 #include "ctl/daemon/verbs.h"
 
-#define OPTION_GROUP                                                                  \
+#define GROUP_OPTION                                                                  \
 	{                                                                             \
 		"group", "GROUP", "The jobs on the connectors of this Fivetran group" \
 	}
-#define OPTION_ALL                       \
+#define ALL_OPTION                       \
 	{                                \
 		"all", NULL, "Every job" \
 	}
 
-static const Option choice_options[] = { OPTION_GROUP, OPTION_ALL, { NULL } };
+static const Option choice_options[] = { GROUP_OPTION, ALL_OPTION, { NULL } };
 
 static const Option history_options[] = {
-	{ "limit", "N", "Show this many, not 20" },
+	{ "limit", "N", "How many to show (default: 20)" },
 	{ "state", "STATE,…", "Only runs in these states" },
 	{ "since", "TIME", "Only those due from then on: 2027-03-14, 08:00, or 2h (ago)" },
 	{ "until", "TIME", "Only those due before then" },
@@ -36,8 +36,8 @@ static const Option run_options[] = {
 };
 
 static const Option hold_options[] = {
-	OPTION_GROUP,
-	OPTION_ALL,
+	GROUP_OPTION,
+	ALL_OPTION,
 	{ "until", "TIME", "Resume by itself then: '2027-03-14 08:00', 08:00, or 2h (from now)" },
 	{ "reason", "TEXT", "Tell others why" },
 	{ "wait", NULL, "Return once the runs under way have ended" },

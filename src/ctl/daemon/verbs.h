@@ -7,11 +7,13 @@
 bool verb_status(const Invocation *invocation, GError **error);
 bool verb_health(const Invocation *invocation, GError **error);
 
-/* inquire.c */
+/* history.c, events.c */
 bool verb_history(const Invocation *invocation, GError **error);
+bool verb_events(const Invocation *invocation, GError **error);
+
+/* inquire.c */
 bool verb_why(const Invocation *invocation, GError **error);
 bool verb_logs(const Invocation *invocation, GError **error);
-bool verb_events(const Invocation *invocation, GError **error);
 
 /* run.c */
 bool verb_run(const Invocation *invocation, GError **error);

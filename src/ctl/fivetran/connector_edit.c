@@ -2,8 +2,10 @@
 #include "base/text.h"
 #include "ctl/fivetran/inventory.h"
 #include "ctl/fivetran/operations.h"
+#include "ctl/fivetran/own_schedule.h"
 #include "ctl/fivetran/secrets.h"
 #include "ctl/output.h"
+#include "ctl/words.h"
 
 #include <string.h>
 
@@ -73,7 +75,7 @@ static bool check_schedule(const json_t *body, GError **error)
 		return fail_with(error, ERROR_USAGE,
 				 "daily_sync_time needs a sync_frequency of 1440");
 	if (json_is_object(json_object_get(body, "schedule")) &&
-	    g_strcmp0(json_get_text(body, "schedule_type"), "manual") == 0)
+	    member_is(body, "schedule_type", "manual"))
 		return fail_with(error, ERROR_USAGE,
 				 "Fivetran takes a schedule or a manual schedule_type, not both");
 	return true;
@@ -188,8 +190,9 @@ static bool compose_modify(Request *request, GError **error)
 	for (size_t i = 0; i < G_N_ELEMENTS(test_flags); i++)
 		passing += json_object_get(body, test_flags[i]) != NULL;
 	if (json_object_size(body) == passing)
-		return fail_with(error, ERROR_USAGE, "nothing to change%s",
-				 passing ? "; 'connector test' runs the setup tests alone" : "");
+		return fail_with(
+			error, ERROR_USAGE, "nothing to change%s",
+			passing ? "; `syncronctl connector test` runs the setup tests alone" : "");
 	/* Fivetran's default is to run them, out of a small quota of their own. */
 	if (!json_object_get(body, "run_setup_tests"))
 		json_object_set_new(body, "run_setup_tests",
@@ -198,9 +201,9 @@ static bool compose_modify(Request *request, GError **error)
 						 json_get_flag(body, "trust_certificates") ||
 						 json_get_flag(body, "trust_fingerprints")));
 	if (json_get_flag(body, "is_historical_sync"))
-		request->question = g_strdup_printf(
-			"is_historical_sync stops any sync of %s and reloads all its data. Go on?",
-			request_subject(request));
+		request->question = g_strdup_printf("is_historical_sync stops any sync of '%s' and "
+						    "reloads all its data. Go on?",
+						    request_subject(request));
 	return true;
 }
 
@@ -212,7 +215,7 @@ static bool refine_modify(Request *request, GError **error)
 	request->known = connection_read(request->caller, request->connector, error);
 	return request->known &&
 	       (json_get_integer(request->known, "sync_frequency") == FREQUENCY_DAILY ||
-		fail_with(error, ERROR_USAGE, "%s does not sync daily; add --sync-frequency 1440",
+		fail_with(error, ERROR_USAGE, "'%s' does not sync daily; add --sync-frequency 1440",
 			  request_subject(request)));
 }
 
@@ -289,9 +292,10 @@ static bool compose_approval(Request *request, GError **error)
 		json_object_set_new(request->body, "encoded_cert", json_string(encoded));
 	}
 	if (json_object_size(request->body) == 0)
-		return fail_with(error, ERROR_USAGE,
-				 "give --hash and --certificate, or --data; 'connector test "
-				 "--trust-certificates' approves whatever the source presents");
+		return fail_with(
+			error, ERROR_USAGE,
+			"give --hash and --certificate, or --data; `syncronctl connector test "
+			"--trust-certificates` approves whatever the source presents");
 	if (!json_object_get(request->body, "encoded_cert") &&
 	    json_object_get(request->body, "public_key"))
 		request->call.endpoint = &approve_fingerprint;
@@ -302,7 +306,9 @@ static bool compose_approval(Request *request, GError **error)
 
 static void show_approval(const Request *request, G_GNUC_UNUSED json_t *data)
 {
-	print_line(STYLE_PLAIN, "Approved. Next: syncronctl connector test %s", request->connector);
+	g_autofree char *test = request_command(request, "test");
+
+	print_line(STYLE_PLAIN, "Approved. Next: %s", test);
 }
 
 const Operation connector_approve_certificate = {
@@ -314,12 +320,12 @@ const Operation connector_approve_certificate = {
 static bool refine_delete(Request *request, GError **error)
 {
 	request->known = connection_read(request->caller, request->connector, error);
-	if (!request->known)
+	if (!request->known || !groups_read(request->caller, error))
 		return false;
 
 	g_autofree char *name = connection_name(request->caller, request->known);
 
-	request->question = g_strdup_printf("Delete connector %s (%s)? That cannot be undone.",
+	request->question = g_strdup_printf("Delete connector '%s' (%s)? That cannot be undone.",
 					    request->connector, name);
 	return true;
 }

@@ -5,6 +5,7 @@
 #include "ctl/fivetran/operations.h"
 #include "ctl/fivetran/schema.h"
 #include "ctl/output.h"
+#include "ctl/words.h"
 #include "engine/record.h"
 
 static const FivetranEndpoint resync_tables = { "POST", "/v1/connections/{}/schemas/tables/resync",
@@ -21,11 +22,11 @@ static json_t *send_and_follow(const Request *request, GError **error)
 		.connector = request->connector,
 		.action = request->call.endpoint == &fivetran_sync ? ACTION_SYNC : ACTION_RESYNC,
 		.tables = request->tables,
+		.timeout = request->timeout,
 		.force = invocation_flag(request->invocation, "force"),
 	};
 
-	if (!invocation_duration(request->invocation, "timeout", &one_off.timeout, error) ||
-	    !invocation_duration(request->invocation, "max-wait", &one_off.max_wait, error))
+	if (!invocation_duration(request->invocation, "max-wait", &one_off.max_wait, error))
 		return NULL;
 	return one_off_run(request->caller, &one_off, error);
 }
@@ -34,14 +35,12 @@ static bool compose_wait(Request *request, GError **error)
 {
 	if (waits(request))
 		request->send = send_and_follow;
-	else if (invocation_value(request->invocation, "timeout"))
-		return fail_with(error, ERROR_USAGE, "--timeout needs --wait");
-	return true;
+	return invocation_timeout(request->invocation, &request->timeout, error);
 }
 
 static bool compose_sync(Request *request, GError **error)
 {
-	request->body = json_pack("{s:b}", "force", invocation_flag(request->invocation, "force"));
+	request->body = json_pack("{sb}", "force", invocation_flag(request->invocation, "force"));
 	return compose_wait(request, error);
 }
 
@@ -51,21 +50,21 @@ static bool refine_sync(Request *request, GError **error)
 	request->known = connection_read(request->caller, request->connector, error);
 	if (!request->known)
 		return false;
-	if (g_str_equal(connection_status(request->known, "setup_state"), "incomplete"))
-		return fail(
-			error,
-			"%s cannot sync until its setup tests pass: syncronctl connector test %s",
-			request_subject(request), request->connector);
-	return true;
+
+	g_autofree char *test = request_command(request, "test");
+
+	return !g_str_equal(connection_status(request->known, "setup_state"), "incomplete") ||
+	       fail(error, "'%s' cannot sync until its setup tests pass; see %s",
+		    request_subject(request), test);
 }
 
 static void show_run(const Request *request, const json_t *run)
 {
-	const WallTime started = json_get_time(run, "started_at");
-
-	if (g_strcmp0(json_get_text(run, "state"), run_state_words[RUN_SUCCEEDED]) == 0)
+	if (member_is(run, "state", run_state_words[RUN_SUCCEEDED]))
 		print_line(STYLE_GOOD, "%s succeeded in %s.", request_subject(request),
-			   duration_text(json_get_time(run, "ended_at") - started).s);
+			   elapsed_text(json_get_time(run, "started_at"),
+					json_get_time(run, "ended_at"))
+				   .s);
 }
 
 static void show_trigger(const Request *request, json_t *data)
@@ -83,7 +82,7 @@ static void show_trigger(const Request *request, json_t *data)
 	else if (request->call.endpoint != &fivetran_sync)
 		print_line(STYLE_PLAIN, "Fivetran accepted the resync of %s.%s", subject,
 			   fivetran_connection_is_manual(request->known)
-				   ? " It is manual: if nothing starts, run 'connector sync'."
+				   ? " It is manual: if nothing starts, use `connector sync`."
 				   : "");
 	else if (was_syncing && !json_get_flag(request->body, "force"))
 		print_line(STYLE_WARNING, "%s is syncing already; --force would restart it.",
@@ -94,14 +93,14 @@ static void show_trigger(const Request *request, json_t *data)
 
 static bool judge_trigger(const Request *request, json_t *data, GError **error)
 {
-	const char *state = json_get_text(data, "state"), *message = json_get_text(data, "message");
+	g_autofree char *show = request_command(request, "show");
 
 	if (!waits(request))
-		return g_strcmp0(json_get_text(data, "result"), "NOT_STARTED") != 0 ||
-		       fail(error, "Fivetran did not start it; see: syncronctl connector show %s",
-			    request->connector);
-	return g_strcmp0(state, run_state_words[RUN_SUCCEEDED]) == 0 ||
-	       fail(error, "%s: %s: %s", request_subject(request), state, message ? message : "");
+		return !member_is(data, "result", "NOT_STARTED") ||
+		       fail(error, "Fivetran did not start it; see %s", show);
+	return member_is(data, "state", run_state_words[RUN_SUCCEEDED]) ||
+	       fail(error, "%s: %s: %s", request_subject(request), member_text(data, "state"),
+		    member_text(data, "message"));
 }
 
 const Operation connector_sync = {
@@ -135,7 +134,7 @@ static bool compose_resync(Request *request, GError **error)
 	request->body = json_incref(by_table ? json_object_get(body, "scope") : body);
 	if (!request->tables)
 		request->question =
-			g_strdup_printf("Reload all the data of %s?", request_subject(request));
+			g_strdup_printf("Reload all the data of '%s'?", request_subject(request));
 	return compose_wait(request, error);
 }
 

@@ -1,7 +1,9 @@
 /* connector types, list and show. */
 #include "ctl/fivetran/inventory.h"
 #include "ctl/fivetran/operations.h"
+#include "ctl/fivetran/own_schedule.h"
 #include "ctl/output.h"
+#include "ctl/words.h"
 
 static const FivetranEndpoint list_types = { "GET", "/v1/metadata/connector-types" };
 static const FivetranEndpoint get_type = { "GET", "/v1/metadata/connector-types/{}" };
@@ -168,7 +170,13 @@ static void show_connections(const Request *request, json_t *data)
 		table_text(table, STYLE_PLAIN,
 			   local_time_text(json_get_time(connection, "succeeded_at")).s);
 	}
-	table_print(table);
+	table_print_or(table, "No connectors.");
+}
+
+/* People see names where Fivetran gives ids. */
+static bool learn_group_names(Request *request, GError **error)
+{
+	return request->invocation->json || groups_read(request->caller, error);
 }
 
 static bool refine_list(Request *request, GError **error)
@@ -177,7 +185,7 @@ static bool refine_list(Request *request, GError **error)
 		return false;
 	if (request->call.segments[0])
 		request->call.endpoint = &fivetran_list_group_connections;
-	return request->invocation->json || groups_read(request->caller, error);
+	return learn_group_names(request, error);
 }
 
 const Operation connector_list = {
@@ -187,24 +195,17 @@ const Operation connector_list = {
 	.show = show_connections,
 };
 
-static void add_fact(Table *table, const char *label, const char *text)
-{
-	if (!text || !*text)
-		return;
-	table_text(table, STYLE_FAINT, label);
-	table_text(table, STYLE_PLAIN, text);
-}
-
 static void add_time(Table *table, const char *label, WallTime time)
 {
 	if (time != TIME_NONE)
-		add_fact(table, label, local_time_text(time).s);
+		table_fact(table, label, STYLE_PLAIN, local_time_text(time).s);
 }
 
 static void add_messages(Table *table, const char *label, const json_t *list)
 {
 	for (size_t i = 0; i < json_array_size(list); i++)
-		add_fact(table, label, json_get_text(json_array_get(list, i), "message"));
+		table_fact(table, label, STYLE_PLAIN,
+			   json_get_text(json_array_get(list, i), "message"));
 }
 
 static void add_settings(Table *table, json_t *config)
@@ -216,7 +217,7 @@ static void add_settings(Table *table, json_t *config)
 		g_autofree char *label = g_strconcat("config.", key, NULL);
 		g_autofree char *text = value_text(value);
 
-		add_fact(table, label, text);
+		table_fact(table, label, STYLE_PLAIN, text);
 	}
 }
 
@@ -256,21 +257,21 @@ void show_connection(const Request *request, json_t *connection)
 	g_autofree char *schedule = connection_schedule_text(connection);
 	g_autoptr(Table) table = table_new("", "", NULL);
 
-	add_fact(table, "Id", json_get_text(connection, "id"));
-	add_fact(table, "Name", name);
-	add_fact(table, "Type", json_get_text(connection, "service"));
-	add_fact(table, "Schedule", schedule);
+	table_fact(table, "Id", STYLE_PLAIN, json_get_text(connection, "id"));
+	table_fact(table, "Name", STYLE_PLAIN, name);
+	table_fact(table, "Type", STYLE_PLAIN, json_get_text(connection, "service"));
+	table_fact(table, "Schedule", STYLE_PLAIN, schedule);
 	table_text(table, STYLE_FAINT, "State");
 	add_state(table, connection);
 	add_time(table, "Resumes", json_get_time(status, "rescheduled_for"));
 	if (json_get_flag(status, "is_historical_sync"))
-		add_fact(table, "Full load", "pending or running");
+		table_fact(table, "Full load", STYLE_PLAIN, "pending or running");
 	add_time(table, "Last success", json_get_time(connection, "succeeded_at"));
 	add_time(table, "Last failure", json_get_time(connection, "failed_at"));
 	add_messages(table, "Task", json_object_get(status, "tasks"));
 	add_messages(table, "Warning", json_object_get(status, "warnings"));
-	add_fact(table, "Connect card",
-		 json_get_text(json_object_get(connection, "connect_card"), "uri"));
+	table_fact(table, "Connect card", STYLE_PLAIN,
+		   json_get_text(json_object_get(connection, "connect_card"), "uri"));
 	if (request->call.endpoint == &fivetran_get_connection)
 		add_settings(table, json_object_get(connection, "config"));
 	table_print(table);
@@ -278,4 +279,5 @@ void show_connection(const Request *request, json_t *connection)
 		show_tests(tests);
 }
 
-const Operation connector_show = { &fivetran_get_connection, .show = show_connection };
+const Operation connector_show = { &fivetran_get_connection, .refine = learn_group_names,
+				   .show = show_connection };

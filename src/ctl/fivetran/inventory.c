@@ -1,6 +1,7 @@
 #include "ctl/fivetran/inventory.h"
 
 #include "base/text.h"
+#include "ctl/words.h"
 
 #include <string.h>
 
@@ -53,16 +54,9 @@ const char *group_resolve(Caller *caller, const char *name, GError **error)
 	return named;
 }
 
-static const char *text_or_empty(const json_t *object, const char *key)
-{
-	const char *text = json_get_text(object, key);
-
-	return text ? text : "";
-}
-
 const char *group_name_of(const Caller *caller, const json_t *connection)
 {
-	const char *id = text_or_empty(connection, "group_id");
+	const char *id = member_text(connection, "group_id");
 	const char *name = json_get_text(caller->groups, id);
 
 	return name ? name : id;
@@ -70,7 +64,7 @@ const char *group_name_of(const Caller *caller, const json_t *connection)
 
 static char *name_within(const char *group, const json_t *connection)
 {
-	return g_strconcat(group, "/", text_or_empty(connection, "schema"), NULL);
+	return g_strconcat(group, "/", member_text(connection, "schema"), NULL);
 }
 
 char *connection_name(const Caller *caller, const json_t *connection)
@@ -81,11 +75,11 @@ char *connection_name(const Caller *caller, const json_t *connection)
 static void inventory_index(Inventory *inventory, json_t *connection)
 {
 	g_autofree char *name = connection_name(inventory->caller, connection);
-	g_autofree char *alias = name_within(text_or_empty(connection, "group_id"), connection);
+	g_autofree char *alias = name_within(member_text(connection, "group_id"), connection);
 
 	json_object_set(inventory->by_name, name, connection);
 	json_object_set(inventory->by_name, alias, connection);
-	json_object_set(inventory->by_name, text_or_empty(connection, "id"), connection);
+	json_object_set(inventory->by_name, member_text(connection, "id"), connection);
 }
 
 Inventory *inventory_read(Caller *caller, GError **error)
@@ -124,7 +118,7 @@ json_t *connection_read(Caller *caller, const char *id, GError **error)
 /* Asks for this one alone, by either kind of name. */
 static json_t *connection_look_up(Caller *caller, const char *name, GError **error)
 {
-	const char *slash = strrchr(name, '/');
+	const char *slash = strchr(name, '/');
 
 	if (!slash)
 		return connection_read(caller, name, error);
@@ -139,7 +133,7 @@ static json_t *connection_look_up(Caller *caller, const char *name, GError **err
 	size_t index;
 
 	json_array_foreach(list, index, connection)
-		if (g_str_equal(text_or_empty(connection, "schema"), slash + 1))
+		if (g_str_equal(member_text(connection, "schema"), slash + 1))
 			return json_incref(connection);
 	if (list)
 		fail_with(error, ERROR_NOT_FOUND, "no connector '%s'", name);
@@ -155,7 +149,7 @@ static char *inventory_hint(Inventory *inventory, const char *wanted)
 	if (inventory->hints_given++ >= MAX_HINTS)
 		return g_strdup("");
 	json_object_foreach(inventory->by_name, name, connection) {
-		const char *slash = strrchr(name, '/');
+		const char *slash = strchr(name, '/');
 
 		/* The dashboard shows the schema alone, so that is what people try. */
 		if (slash && g_ascii_strcasecmp(slash + 1, wanted) == 0)
@@ -204,52 +198,5 @@ char *connection_resolve(Caller *caller, const char *name, GError **error)
 
 const char *connection_status(const json_t *connection, const char *key)
 {
-	return text_or_empty(json_object_get(connection, "status"), key);
-}
-
-OwnSchedule connection_schedule(const json_t *connection)
-{
-	const json_t *schedule = json_object_get(connection, "schedule"), *day;
-	OwnSchedule own = {
-		.cron = json_get_text(schedule, "cron"),
-		.minutes = json_get_integer(schedule, "interval"),
-		.time = json_get_text(schedule, "time_of_day"),
-	};
-	size_t index;
-
-	if (!own.minutes && own.time) {
-		own.minutes = FREQUENCY_DAILY;
-	} else if (!own.minutes) {
-		own.minutes = json_get_integer(connection, "sync_frequency");
-		own.time = json_get_text(connection, "daily_sync_time");
-	}
-	if (own.minutes < 0 || own.minutes > FREQUENCY_DAILY)
-		own.minutes = 0;
-	if (own.minutes != FREQUENCY_DAILY)
-		own.time = NULL;
-	json_array_foreach(json_object_get(schedule, "days_of_week"), index, day) {
-		g_autofree char *name =
-			g_ascii_strdown(json_is_string(day) ? json_string_value(day) : "?", 3);
-
-		g_strlcat(own.days, index ? "," : "", sizeof own.days);
-		g_strlcat(own.days, name, sizeof own.days);
-	}
-	return own;
-}
-
-char *connection_schedule_text(const json_t *connection)
-{
-	const OwnSchedule own = connection_schedule(connection);
-	const char *on = *own.days ? " on " : "";
-
-	if (fivetran_connection_is_manual(connection))
-		return g_strdup("manual");
-	if (own.cron)
-		return g_strconcat("cron ", own.cron, NULL);
-	if (own.time)
-		return g_strdup_printf("daily at %.5s UTC%s%s", own.time, on, own.days);
-	if (own.minutes)
-		return g_strconcat("every ", duration_text(own.minutes * MINUTE).s, on, own.days,
-				   NULL);
-	return g_strdup("automatic");
+	return member_text(json_object_get(connection, "status"), key);
 }

@@ -3,13 +3,10 @@
 
 #include "ctl/fivetran/caller.h"
 
-#define FREQUENCY_DAILY 1440 /* minutes */
-
 typedef struct {
 	Caller *caller;
 	json_t *connections;
-	json_t *by_name; /* each under its id, and under "group/schema" by both names of its group
-			  */
+	json_t *by_name; /* each by id, and as "group/schema" by the group's name and id */
 	bool paged;      /* so one may have slipped between two pages */
 	int hints_given;
 } Inventory;
@@ -40,16 +37,3 @@ json_t *connection_read(Caller *caller, const char *id, GError **error);
 
 /* A member of its `status`, or an empty string. */
 const char *connection_status(const json_t *connection, const char *key);
-
-/* Fivetran's own schedule for it, from either of the two forms. The strings may be NULL. */
-typedef struct {
-	const char *cron;
-	int64_t minutes;  /* between syncs; 0 if it does not say */
-	const char *time; /* "HH:00", of a daily one */
-	char days[32];    /* as "mon,tue"; empty for every day */
-} OwnSchedule;
-
-OwnSchedule connection_schedule(const json_t *connection);
-
-/* The same in words, or "manual". */
-char *connection_schedule_text(const json_t *connection);

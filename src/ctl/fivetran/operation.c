@@ -4,6 +4,7 @@
 #include "ctl/fivetran/inventory.h"
 #include "ctl/fivetran/secrets.h"
 #include "ctl/output.h"
+#include "ctl/words.h"
 
 static void request_clear(Request *request)
 {
@@ -20,6 +21,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 const char *request_subject(const Request *request)
 {
 	return request->invocation->operands[0];
+}
+
+char *request_command(const Request *request, const char *verb)
+{
+	return command_text(request->caller->account, "connector %s %s", verb, request->connector);
 }
 
 /* Fivetran's own examples quote these values, and people copy them. */
@@ -104,7 +110,7 @@ static void print_request(const Request *request)
 
 	secrets_mask(body, NULL);
 	if (request->invocation->json) {
-		g_autoptr(json_t) whole = json_pack("{s:s, s:o, s:O?}", "method", method, "url",
+		g_autoptr(json_t) whole = json_pack("{ss so sO?}", "method", method, "url",
 						    json_text(url), "body", body);
 
 		print_json(whole);
@@ -125,7 +131,7 @@ static json_t *request_send(Request *request, GError **error)
 
 	json_t *items = caller_list(request->caller, &request->call, error);
 
-	return items ? json_pack("{s:o}", "items", items) : NULL;
+	return items ? json_pack("{so}", "items", items) : NULL;
 }
 
 static bool carry_out(const Operation *operation, Request *request, GError **error)

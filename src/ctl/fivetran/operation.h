@@ -27,6 +27,7 @@ struct Request {
 	char *question;  /* set if the user must confirm */
 	GArray *tables;  /* of a resync; NULL for all */
 	GStringChunk *strings;
+	Millis timeout;                                          /* of --wait; 0 for the default */
 	bool lists;                                              /* follow every page */
 	json_t *(*send)(const Request *request, GError **error); /* in place of the plain call */
 };
@@ -55,6 +56,9 @@ bool request_read_data(Request *request, GError **error);
 
 /* The first operand, as it was typed. */
 const char *request_subject(const Request *request);
+
+/* For a message: `syncronctl connector VERB`, on this connector. */
+char *request_command(const Request *request, const char *verb);
 
 /* For explain_missing: the subject is none of the ids in this list. */
 void request_suggest_id(const Request *request, const FivetranEndpoint *list, const char *noun,

@@ -1,6 +1,7 @@
 #include "ctl/fivetran/schema.h"
 
 #include "base/text.h"
+#include "ctl/words.h"
 
 /* Of what asks the source itself, or describes all of a large one. */
 #define SOURCE_TIMEOUT (5 * MINUTE)
@@ -16,12 +17,11 @@ json_t *schema_read(Caller *caller, const char *connector, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 	json_t *root = caller_fetch(caller, &(FivetranCall){ &get_schemas, { connector } }, &cause);
+	g_autofree char *reload = command_text(caller->account, "schema reload %s", connector);
 
 	if (g_error_matches(cause, SYNCRON_ERROR, ERROR_NOT_FOUND))
 		fail_with(error, ERROR_NOT_FOUND,
-			  "%s has no schema yet; 'syncronctl schema reload %s' reads it from the "
-			  "source",
-			  connector, connector);
+			  "'%s' has no schema yet; %s reads it from the source", connector, reload);
 	else if (cause)
 		g_propagate_error(error, g_steal_pointer(&cause));
 	return root;
@@ -45,7 +45,9 @@ json_t *schema_child(const json_t *parent, Level level, const char *name, GError
 		nearest_offer(&nearest, candidate);
 	}
 
-	g_autofree char *hint = nearest_hint(&nearest);
+	const bool dotted = level == LEVEL_SCHEMA && !nearest.best && strchr(name, '.');
+	g_autofree char *hint =
+		dotted ? g_strdup("; name the schema and the table apart") : nearest_hint(&nearest);
 
 	fail_with(error, ERROR_NOT_FOUND, "the source has no %s '%s'%s", level_nouns[level], name,
 		  hint);

@@ -3,6 +3,7 @@
 #include "ctl/fivetran/operations.h"
 #include "ctl/fivetran/schema.h"
 #include "ctl/output.h"
+#include "ctl/words.h"
 
 /* Fivetran may spend a minute stopping a sync first. */
 #define CHANGE_TIMEOUT (5 * MINUTE)
@@ -202,7 +203,7 @@ static json_t *choose_columns(const Request *request, const json_t *table, GErro
 	for (char **wanted = request->invocation->operands + LEVEL_COUNT; *wanted; wanted++) {
 		if (!schema_child(table, LEVEL_COLUMN, *wanted, error))
 			return NULL;
-		json_object_set_new(choice, *wanted, json_pack("{s:b}", "enabled", true));
+		json_object_set_new(choice, *wanted, json_pack("{sb}", "enabled", true));
 	}
 	json_object_foreach(json_object_get(table, "columns"), name, column) {
 		const char *lock = schema_lock_reason(column);
@@ -210,7 +211,7 @@ static json_t *choose_columns(const Request *request, const json_t *table, GErro
 		if (json_object_get(choice, name))
 			continue;
 		if (!lock)
-			json_object_set_new(choice, name, json_pack("{s:b}", "enabled", false));
+			json_object_set_new(choice, name, json_pack("{sb}", "enabled", false));
 		else if (json_get_flag(column, "enabled"))
 			print_note("The column '%s' cannot be excluded: %s", name, lock);
 	}
@@ -221,6 +222,9 @@ static void note_side_effects(const Request *request)
 {
 	const char *const *path = request->call.segments;
 	const json_t *schema = schema_child(request->known, LEVEL_SCHEMA, path[1], NULL);
+	g_autofree char *block =
+		command_text(request->caller->account, "schema set %s --change-handling BLOCK_ALL",
+			     request->connector);
 	const char *name;
 	size_t others = 0;
 	json_t *table;
@@ -231,10 +235,9 @@ static void note_side_effects(const Request *request)
 		print_note(
 			"Enabling the schema '%s' also lets its other enabled tables sync (%zu).",
 			path[1], others);
-	if (g_strcmp0(json_get_text(request->known, "schema_change_handling"), "BLOCK_ALL") != 0)
-		print_note("Columns that the source gains later will sync too, unless you run: "
-			   "syncronctl schema set %s --change-handling BLOCK_ALL",
-			   request->connector);
+	if (!member_is(request->known, "schema_change_handling", "BLOCK_ALL"))
+		print_note("Columns that the source gains later will sync too; %s prevents that.",
+			   block);
 }
 
 static bool refine_only(Request *request, GError **error)
@@ -254,11 +257,11 @@ static bool refine_only(Request *request, GError **error)
 	if (!columns)
 		return false;
 
-	json_t *change = json_pack("{s:b, s:o}", "enabled", true, "columns", columns);
+	json_t *change = json_pack("{sb so}", "enabled", true, "columns", columns);
 
 	/* One request at the schema's level, so that the table never syncs with all its columns. */
-	request->body = json_pack("{s:b, s:{s:o}}", "enabled", true, "tables",
-				  table.path[table.depth], change);
+	request->body =
+		json_pack("{sb s{so}}", "enabled", true, "tables", table.path[table.depth], change);
 	if (!complete_change(request->caller, &table, change, error))
 		return false;
 	note_side_effects(request);

@@ -25,23 +25,19 @@ static void print_node(const char *name, const json_t *node, bool synced)
 	print_blank();
 }
 
-static void print_children(const json_t *parent, Level level, const char *indent, bool synced)
+static void print_children(const json_t *parent, Level level, const char *margin, bool synced)
 {
 	json_t *children = json_object_get(parent, level_keys[level]), *child;
 	size_t left = json_object_size(children);
 	const char *name;
 
 	json_object_foreach(children, name, child) {
-		const bool last = --left == 0;
 		const bool child_synced = synced && json_get_flag(child, "enabled");
+		g_autofree char *deeper = print_branch(margin, --left == 0);
 
-		print_part(STYLE_FAINT, "%s%s", indent, last ? "└─ " : "├─ ");
 		print_node(name, child, child_synced);
-		if (level < LEVEL_COLUMN) {
-			g_autofree char *deeper = g_strconcat(indent, last ? "   " : "│  ", NULL);
-
+		if (level < LEVEL_COLUMN)
 			print_children(child, level + 1, deeper, child_synced);
-		}
 	}
 }
 
@@ -123,9 +119,9 @@ static bool compose_reload(Request *request, G_GNUC_UNUSED GError **error)
 {
 	const bool exclude = invocation_flag(request->invocation, "exclude");
 
-	request->body = json_pack("{s:s}", "exclude_mode", exclude ? "EXCLUDE" : "PRESERVE");
+	request->body = json_pack("{ss}", "exclude_mode", exclude ? "EXCLUDE" : "PRESERVE");
 	if (exclude)
-		request->question = g_strdup_printf("Disable every schema and table of %s?",
+		request->question = g_strdup_printf("Disable every schema and table of '%s'?",
 						    request_subject(request));
 	return true;
 }

@@ -23,9 +23,8 @@ static bool compose_create(Request *request, GError **error)
 	for (char **name = names; *name; name++)
 		if (**name)
 			json_array_append_new(events, json_text(*name));
-	request->body =
-		json_pack("{s:s, s:o, s:b}", "url", request_subject(request), "events", events,
-			  "active", !invocation_flag(request->invocation, "inactive"));
+	request->body = json_pack("{ss so sb}", "url", request_subject(request), "events", events,
+				  "active", !invocation_flag(request->invocation, "inactive"));
 	if (!g_uri_split_network(request_subject(request), 0, &scheme, &host, NULL, NULL) ||
 	    !(g_str_equal(scheme, "https") || http_host_is_loopback(host)))
 		return fail_with(error, ERROR_USAGE, "Fivetran delivers only to an https:// URL");
@@ -90,7 +89,7 @@ static void show_webhooks(const Request *request, json_t *data)
 		add_webhook(table, request->caller, data);
 	for (size_t i = 0; i < json_array_size(items); i++)
 		add_webhook(table, request->caller, json_array_get(items, i));
-	table_print(table);
+	table_print_or(table, "No webhooks.");
 }
 
 const Operation webhook_create = {
@@ -111,7 +110,7 @@ static bool compose_test(Request *request, G_GNUC_UNUSED GError **error)
 {
 	const char *event = invocation_value(request->invocation, "event");
 
-	request->body = json_pack("{s:o}", "event", json_text(event ? event : USUAL_EVENT));
+	request->body = json_pack("{so}", "event", json_text(event ? event : USUAL_EVENT));
 	return true;
 }
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "ctl/informatica/organization.h"
 #include "ctl/output.h"
+#include "ctl/words.h"
 
 #include <inttypes.h>
 
@@ -133,7 +134,7 @@ static void print_watches(const GArray *watches)
 		table_text(table, STYLE_PLAIN, local_time_text(look->ended_at).s);
 		table_text(table, STYLE_PLAIN, note);
 	}
-	table_print(table);
+	table_print_or(table, "No tasks.");
 }
 
 /* Waiting */
@@ -169,8 +170,9 @@ static bool watch_poll(Watch *watch, Organization *organization, Millis *pause, 
 		   clock_now().tick - *answered_at > PATIENCE) {
 		return look_check(look, error);
 	}
-	progress_show("%s: %s", watch->first->subject,
-		      look->problem ? look->problem : status_word(look));
+	if (look->problem || is_in(look, ACTIVE))
+		progress_show("%s: %s", watch->first->subject,
+			      look->problem ? look->problem : status_word(look));
 	return true;
 }
 
@@ -214,9 +216,7 @@ static bool parse_deadline(const Invocation *invocation, Tick *deadline, GError 
 {
 	Millis timeout = DEFAULT_TIMEOUT;
 
-	if (invocation_flag(invocation, "timeout") && !invocation_flag(invocation, "wait"))
-		return fail_with(error, ERROR_USAGE, "--timeout needs --wait");
-	if (!invocation_duration(invocation, "timeout", &timeout, error))
+	if (!invocation_timeout(invocation, &timeout, error))
 		return false;
 	*deadline = clock_now().tick + timeout;
 	return true;

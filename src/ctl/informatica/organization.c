@@ -2,16 +2,9 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "http/client.h"
 
 enum {
 	LOOKS_AT_A_TIME = 8,
-};
-
-struct Organization {
-	struct event_base *events;
-	HttpClient *client;
-	InformaticaSession *session;
 };
 
 static Tick tick_now(G_GNUC_UNUSED void *data)
@@ -31,6 +24,8 @@ Organization *organization_open(const Invocation *invocation, GError **error)
 
 	Organization *organization = g_new0(Organization, 1);
 
+	organization->config = g_steal_pointer(&config);
+	organization->account = account;
 	organization->events = event_base_new();
 	organization->client = http_client_new(organization->events);
 	organization->session = informatica_session_new(
@@ -44,6 +39,7 @@ void organization_close(Organization *organization)
 	informatica_session_close(organization->session);
 	http_client_free(organization->client);
 	event_base_free(organization->events);
+	config_unref(organization->config);
 	g_free(organization);
 }
 
@@ -77,7 +73,9 @@ Look *organization_look(Organization *organization, const LookQuery *query)
 
 bool look_check(const Look *look, GError **error)
 {
-	return look->result == LOOK_FOUND || fail(error, "%s", look->problem);
+	return look->result == LOOK_FOUND ||
+	       fail_with(error, look->result == LOOK_NOT_FOUND ? ERROR_NOT_FOUND : ERROR_FAILED,
+			 "%s", look->problem);
 }
 
 typedef struct {
@@ -97,8 +95,8 @@ static void keep_outcome(const InformaticaReply *reply, void *data)
 		outcome->body = reply->body ? json_incref(reply->body) : json_null();
 	else
 		fail(outcome->error, "%s%s", reply->problem,
-		     doubtful ? ". It may have taken effect all the same: look with `informatica "
-				"status` before you repeat it"
+		     doubtful ? ". It may have taken effect all the same: look with `syncronctl "
+				"informatica status` before you repeat it"
 			      : "");
 }
 

@@ -2,9 +2,16 @@
 #pragma once
 
 #include "ctl/verb.h"
+#include "http/client.h"
 #include "informatica/look.h"
 
-typedef struct Organization Organization;
+typedef struct {
+	Config *config;
+	const AccountConfig *account;
+	struct event_base *events;
+	HttpClient *client;
+	InformaticaSession *session;
+} Organization;
 
 Organization *organization_open(const Invocation *invocation, GError **error);
 void organization_close(Organization *organization);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "ctl/informatica/organization.h"
 #include "ctl/output.h"
+#include "ctl/words.h"
 
 #include <inttypes.h>
 
@@ -58,7 +59,7 @@ static void print_tasks(const json_t *tasks)
 		for (size_t k = 0; k < G_N_ELEMENTS(highlights); k++)
 			table_text(table, STYLE_PLAIN, json_get_text(task, highlights[k].name));
 	}
-	table_print(table);
+	table_print_or(table, "No tasks.");
 }
 
 bool verb_informatica_list(const Invocation *invocation, GError **error)
@@ -126,17 +127,6 @@ static bool check_name_is_free(Organization *organization, const char *name, GEr
 			 twin.id, twin.name);
 }
 
-static json_t *create_task(const Invocation *invocation, const InformaticaTask *task,
-			   GError **error)
-{
-	g_autoptr(Organization) organization = organization_open(invocation, error);
-
-	if (!organization || !check_name_is_free(organization, task->name, error))
-		return NULL;
-	return organization_change(organization, INFORMATICA_API "/task/create", task->definition,
-				   error);
-}
-
 bool verb_informatica_create(const Invocation *invocation, GError **error)
 {
 	g_autoptr(json_t) definition = input_json(invocation->operands[0], error);
@@ -147,23 +137,28 @@ bool verb_informatica_create(const Invocation *invocation, GError **error)
 
 	g_autoptr(json_t) document = json_pack("{sO}", "dbmiTask", definition);
 	InformaticaTask task = informatica_parse_task(document);
-	g_autoptr(json_t) reply = create_task(invocation, &task, error);
+	g_autoptr(Organization) organization = organization_open(invocation, error);
+
+	if (!organization || !check_name_is_free(organization, task.name, error))
+		return false;
+
+	g_autoptr(json_t) reply = organization_change(organization, INFORMATICA_API "/task/create",
+						      task.definition, error);
 
 	if (!reply)
 		return false;
 	task.id = informatica_parse_task_id(reply);
 	if (!task.id)
-		return fail(error, "Informatica's reply names no task; see `informatica list` for "
-				   "whether it was created");
+		return fail(error, "Informatica's reply names no task; see `syncronctl informatica "
+				   "list` for whether it was created");
 
 	g_autoptr(json_t) created = describe_task(&task);
+	g_autofree char *deploy = command_text(organization->account,
+					       "informatica deploy %" PRId64 " --wait", task.id);
 
 	if (invocation->json)
 		print_json(created);
 	else
-		print_line(STYLE_PLAIN,
-			   "Created task %" PRId64 ". Next: syncronctl informatica deploy %" PRId64
-			   " --wait",
-			   task.id, task.id);
+		print_line(STYLE_PLAIN, "Created task %" PRId64 ". Next: %s", task.id, deploy);
 	return true;
 }

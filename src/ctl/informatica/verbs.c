@@ -1,11 +1,11 @@
 #include "ctl/informatica/verbs.h"
 
 /* clang-format off */
-#define ACCOUNT { "account", "NAME", "use [informatica NAME] rather than [informatica]" }
-#define TARGET { "target", "TYPE", "the type of the target: s3, kafka, snowflake, …" }
-#define STRICT { "strict", NULL, "fail on warnings too" }
-#define WAIT(until) { "wait", NULL, "wait until " until }, \
-	{ "timeout", "DURATION", "give up waiting after this long (default 24h)" }
+#define ACCOUNT { "account", "NAME", "Use the account of [informatica NAME]" }
+#define TARGET { "target", "TYPE", "The type of the target: s3, kafka, snowflake, …" }
+#define STRICT { "strict", NULL, "Fail on warnings too" }
+#define WAIT(until) { "wait", NULL, "Wait until " until }, \
+	{ "timeout", "DURATION", "With --wait, stop following after this long (default: 24h)" }
 #define OPTIONS(...) (const Option[]){ __VA_ARGS__, { NULL } }
 
 const Verb informatica_verbs[] = {
@@ -13,7 +13,7 @@ const Verb informatica_verbs[] = {
 	  .options = OPTIONS(ACCOUNT), .run = verb_informatica_list },
 	{ "informatica show", "TASK", 1, 1, "Show a task and its definition",
 	  "TASK is a name or an id, here and in the other verbs.",
-	  OPTIONS({ "definition", NULL, "print only the definition, as `create` reads it" }, ACCOUNT),
+	  OPTIONS({ "definition", NULL, "Print only the definition, as `create` reads it" }, ACCOUNT),
 	  verb_informatica_show },
 	{ "informatica status", "[TASK…]", 0, ANY_NUMBER, "Show where the tasks' jobs stand",
 	  .options = OPTIONS(WAIT("each is at rest or up for good, and fail unless all is well"),
@@ -28,7 +28,7 @@ const Verb informatica_verbs[] = {
 	  .options = OPTIONS(TARGET), .run = verb_informatica_attributes },
 	{ "informatica create", "FILE", 1, 1, "Check a task definition, and create the task",
 	  "FILE is JSON, or - for standard input. It is sent unchanged.",
-	  OPTIONS(TARGET, STRICT, { "unchecked", NULL, "send it without checking it" }, ACCOUNT),
+	  OPTIONS(TARGET, STRICT, { "unchecked", NULL, "Send it without checking it" }, ACCOUNT),
 	  verb_informatica_create },
 	{ "informatica deploy", "TASK", 1, 1, "Give a task a job, without starting it",
 	  .options = OPTIONS(WAIT("it is deployed"), ACCOUNT),
@@ -37,7 +37,7 @@ const Verb informatica_verbs[] = {
 	  "Starting an initial load that has run before truncates its target tables, so that "
 	  "needs confirming.",
 	  OPTIONS(WAIT("an initial load has ended, or another is up"),
-		  { "yes", NULL, "truncate and reload without asking" }, ACCOUNT),
+		  { "yes", NULL, "Truncate and reload without asking" }, ACCOUNT),
 	  verb_informatica_step, &job_start },
 	{ "informatica stop", "TASK", 1, 1, "Stop a task's job",
 	  .options = OPTIONS(WAIT("it has stopped"), ACCOUNT),

@@ -1,14 +1,18 @@
 /* The functions behind `syncronctl informatica`. */
 #pragma once
 
+#include "ctl/informatica/attributes.h"
 #include "ctl/verb.h"
 
 /* Offline */
 bool verb_informatica_validate(const Invocation *invocation, GError **error);
 bool verb_informatica_attributes(const Invocation *invocation, GError **error);
 
-/* Checks a definition for --target, reports as `validate` does, and fails if it must not be sent.
- */
+/* The type of --target; TARGET_ANY if it is absent and not `required`. */
+bool invocation_target(const Invocation *invocation, bool required, TargetType *target,
+		       GError **error);
+
+/* Checks a definition and reports as `validate` does. Fails if it must not be sent. */
 bool definition_approve(const Invocation *invocation, json_t *definition, GError **error);
 
 /* Tasks */

@@ -4,6 +4,7 @@
 #include "ctl/adoption/check_online.h"
 #include "ctl/offline/lint.h"
 #include "ctl/output.h"
+#include "ctl/words.h"
 
 typedef struct {
 	const char *path;
@@ -11,27 +12,6 @@ typedef struct {
 	GArray *errors;       /* of Remark */
 	GArray *warnings;
 } Report;
-
-static bool add_online_findings(const Invocation *invocation, Config *config, const Report *report,
-				GError **error)
-{
-	g_autoptr(json_t) findings = json_array();
-	json_t *finding;
-	size_t index;
-
-	if (!check_online(invocation, config, findings, error))
-		return false;
-	json_array_foreach(findings, index, finding) {
-		const char *name = json_get_text(finding, "job");
-		const JobConfig *job = name ? config_find_job(config, name, NULL) : NULL;
-		const bool mild = g_strcmp0(json_get_text(finding, "severity"), "warning") == 0;
-
-		remarks_add(mild ? report->warnings : report->errors,
-			    job ? job->place : (Place){ config->path }, name,
-			    json_get_text(finding, "message"));
-	}
-	return true;
-}
 
 static void append_findings(json_t *findings, const GArray *remarks, const char *severity)
 {
@@ -70,7 +50,7 @@ static void print_remarks(const GArray *remarks, const char *label)
 static void append_count(GString *text, unsigned count, const char *noun)
 {
 	g_string_append_printf(text, "%s%u %s%s", text->len ? ", " : "", count, noun,
-			       count == 1 ? "" : "s");
+			       plural(count));
 }
 
 static void print_report(const Report *report, bool ok)
@@ -89,8 +69,14 @@ static void print_report(const Report *report, bool ok)
 	print_line(STYLE_PLAIN, ": %s in %s", counts->str, report->path);
 }
 
-bool check_run(const Invocation *invocation, GError **error)
+bool verb_check(const Invocation *invocation, GError **error)
 {
+	const bool online = invocation_flag(invocation, "online");
+
+	if (invocation_flag(invocation, "max-wait") && !online)
+		return fail_with(error, ERROR_USAGE, "--max-wait needs --online");
+	if (!invocation_duration(invocation, "max-wait", &(Millis){ 0 }, error))
+		return false;
 	if (invocation->operands[0] && invocation->config_path)
 		return fail_with(error, ERROR_USAGE, "name the file once, with or without -c");
 
@@ -104,9 +90,8 @@ bool check_run(const Invocation *invocation, GError **error)
 
 	if (config)
 		lint_config(config, clock_now().wall, warnings);
-	if (config && invocation_flag(invocation, "online") &&
-	    !add_online_findings(invocation, config, &report, error))
-		return false;
+	if (config && online)
+		check_online(invocation, config, errors, warnings);
 
 	const bool ok =
 		errors->len == 0 && !(warnings->len && invocation_flag(invocation, "strict"));

@@ -20,7 +20,6 @@ typedef struct {
 	const Graph *graph;
 	bool *drawn;
 	GPtrArray *roots;
-	GString *margin;
 } Tree;
 
 /* Adds all that can be reached from the named jobs in one direction. */
@@ -92,10 +91,9 @@ static void print_details(const JobConfig *job, const JobConfig *parent)
 	print_other_upstreams(job, parent);
 }
 
-static void print_branches(Tree *tree, const JobConfig *parent, int depth)
+static void print_branches(Tree *tree, const JobConfig *parent, const char *margin, int depth)
 {
 	const JobList *children = &parent->downstreams;
-	const size_t margin = tree->margin->len;
 	size_t end = children->count;
 
 	while (end > 0 && !tree->graph->chosen[children->items[end - 1]->index])
@@ -105,7 +103,9 @@ static void print_branches(Tree *tree, const JobConfig *parent, int depth)
 
 		if (!tree->graph->chosen[job->index])
 			continue;
-		print_part(STYLE_FAINT, "%s%s", tree->margin->str, i + 1 < end ? "├─ " : "└─ ");
+
+		g_autofree char *deeper = print_branch(margin, i + 1 == end);
+
 		print_part(STYLE_STRONG, "%s", job->name);
 		if (tree->drawn[job->index]) {
 			print_line(STYLE_FAINT, "  (see above)");
@@ -119,9 +119,7 @@ static void print_branches(Tree *tree, const JobConfig *parent, int depth)
 			continue;
 		}
 		print_blank();
-		g_string_append(tree->margin, i + 1 < end ? "│  " : "   ");
-		print_branches(tree, job, depth + 1);
-		g_string_truncate(tree->margin, margin);
+		print_branches(tree, job, deeper, depth + 1);
 	}
 }
 
@@ -137,8 +135,7 @@ static void print_tree(const Graph *graph, const Config *config)
 {
 	g_autofree bool *drawn = g_new0(bool, config->jobs->len);
 	g_autoptr(GPtrArray) roots = g_ptr_array_new();
-	g_autoptr(GString) margin = g_string_new(NULL);
-	Tree tree = { graph, drawn, roots, margin };
+	Tree tree = { graph, drawn, roots };
 
 	for (unsigned i = 0; i < graph->jobs->len; i++)
 		if (is_root(graph, graph->jobs->pdata[i]))
@@ -152,7 +149,7 @@ static void print_tree(const Graph *graph, const Config *config)
 		else
 			print_details(job, NULL);
 		print_blank();
-		print_branches(&tree, job, 1);
+		print_branches(&tree, job, "", 1);
 	}
 }
 
@@ -163,8 +160,7 @@ typedef struct {
 	const char *label_break;
 	const char *label_closing;
 	const char *arrow;
-	const char *scheduled_arrow; /* to a job that waits for its upstream, but is not set off by
-					it */
+	const char *scheduled_arrow; /* to a job that starts from its own schedule */
 	const char *scheduled_style;
 	const char *closing;
 	void (*append_character)(GString *label, char character);
@@ -270,7 +266,7 @@ static void print_graph_json(const Graph *graph)
 	print_json(result);
 }
 
-bool graph_run(const Invocation *invocation, GError **error)
+bool verb_graph(const Invocation *invocation, GError **error)
 {
 	static const char *const formats[] = { "tree", "dot", "mermaid" };
 	static const Language *const languages[] = { NULL, &dot, &mermaid };

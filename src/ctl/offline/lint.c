@@ -111,8 +111,8 @@ static void lint_job(const Config *config, const JobConfig *job, WallTime now, G
 		warn(warnings, job, "job '%s' is due only during blackouts, so each run will wait",
 		     job->name);
 	if (job->remote && !config->http.secret.file)
-		warn(warnings, job, "job '%s' is `remote`, which needs [http] with a token_file",
-		     job->name);
+		warn(warnings, job,
+		     "job '%s' has remote = yes, which needs [http] with a token_file", job->name);
 }
 
 static int compare_depths(const void *left, const void *right)

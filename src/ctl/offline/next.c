@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "ctl/output.h"
+#include "ctl/words.h"
 #include "schedule/cron.h"
 
 enum {
@@ -9,8 +10,12 @@ enum {
 	COUNT_MAX = 100000,
 };
 
-bool next_run(const Invocation *invocation, GError **error)
+bool verb_next(const Invocation *invocation, GError **error)
 {
+	if (invocation->operand_count > 1)
+		return fail_with(error, ERROR_USAGE,
+				 "quote the rule, as in `syncronctl next '0 2 * * *'`");
+
 	g_autoptr(GTimeZone) zone = invocation_zone(invocation, g_time_zone_new_utc(), error);
 	g_autoptr(json_t) times = json_array();
 	WallTime time = clock_now().wall;

@@ -157,6 +157,17 @@ static void note_change(Play *play, const RunRecord *record, WallTime now)
 		g_hash_table_remove(play->unfinished, &record->id);
 }
 
+/* The engine reports only changes, and these may see none for hours. */
+static void note_unfinished(Play *play)
+{
+	for (size_t i = 0; i < engine_job_count(play->engine); i++) {
+		const JobView job = engine_job_at(play->engine, i);
+
+		for (size_t k = 0; k < G_N_ELEMENTS(job.unfinished) && job.unfinished[k]; k++)
+			note_change(play, job.unfinished[k], play->plan.from);
+	}
+}
+
 static WallTime step(Play *play, Now now)
 {
 	pretence_catch_up(play->pretence, now);
@@ -242,8 +253,7 @@ static void complete_plan(Play *play)
 	g_array_sort(plan->clock_changes, compare_clock_changes);
 }
 
-/* The zone that the schedules share, which is the one that their author thinks in; else the user's.
- */
+/* The zone that the schedules share, in which their author thinks; else the user's. */
 static GTimeZone *natural_zone(const Config *config)
 {
 	GTimeZone *shared = NULL;
@@ -282,7 +292,7 @@ static bool read_options(const Invocation *invocation, Play *play, Millis *assum
 	return play->shown != NULL;
 }
 
-bool plan_run(const Invocation *invocation, GError **error)
+bool verb_plan(const Invocation *invocation, GError **error)
 {
 	Millis assumed = ASSUMED_DURATION;
 	g_auto(Play) play = {
@@ -297,6 +307,7 @@ bool plan_run(const Invocation *invocation, GError **error)
 	if (!play.config || !read_options(invocation, &play, &assumed, error))
 		return false;
 	prepare_engine(&play, !invocation_value(invocation, "from"), assumed);
+	note_unfinished(&play);
 	if (!play_forward(&play, error))
 		return false;
 	complete_plan(&play);

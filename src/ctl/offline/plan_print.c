@@ -1,7 +1,7 @@
 #include "ctl/offline/plan.h"
 
-#include "ctl/offline/verbs.h"
 #include "ctl/output.h"
+#include "ctl/words.h"
 
 #include <inttypes.h>
 
@@ -31,10 +31,13 @@ static int64_t requests_per_hour(const Plan *plan, const Traffic *traffic)
 	return ((traffic->starts + traffic->reads) * HOUR + span / 2) / span;
 }
 
-static char *describe_run(const PlannedRun *run)
+static char *describe_run(const Plan *plan, const PlannedRun *run)
 {
 	const RunRecord *record = &run->record;
-	GString *text = g_string_new(record->cause == CAUSE_CATCH_UP ? "catching up" : NULL);
+	const bool under_way = record->started_at && record->started_at < plan->from;
+	GString *text = g_string_new(under_way                         ? "already under way"
+				     : record->cause == CAUSE_CATCH_UP ? "catching up"
+								       : NULL);
 
 	for (unsigned i = 0; run->waits && i < run->waits->len; i++) {
 		const Wait *wait = &g_array_index(run->waits, Wait, i);
@@ -69,7 +72,7 @@ static void add_run(Timeline *timeline, const PlannedRun *run)
 {
 	const RunRecord *record = &run->record;
 	const bool troubled = run_state_ended(record->state) && record->state != RUN_SUCCEEDED;
-	g_autofree char *note = describe_run(run);
+	g_autofree char *note = describe_run(timeline->plan, run);
 	const ShortText end = zoned_time_text(record->ended_at, timeline->plan->zone, "%T");
 
 	begin_row(timeline, planned_run_time(run), record->started_at ? STYLE_PLAIN : STYLE_FAINT);
@@ -130,14 +133,14 @@ void plan_print(const Plan *plan)
 	if (plan->runs->len > 0)
 		print_timeline(plan);
 	print_line(STYLE_STRONG, "%u run%s in the %s from %s.", plan->runs->len,
-		   plan->runs->len == 1 ? "" : "s", duration_text(plan->until - plan->from).s,
+		   plural(plan->runs->len), duration_text(plan->until - plan->from).s,
 		   zoned_time_text(plan->from, plan->zone, "%F %R %Z").s);
 	for (unsigned i = 0; i < plan->traffic->len; i++)
 		if (((Traffic *)plan->traffic->pdata[i])->busiest_hour > 0)
 			print_traffic(plan, plan->traffic->pdata[i]);
 	print_line(STYLE_PLAIN, "Assumed:");
 	for (unsigned i = 0; i < plan->assumptions->len; i++)
-		print_wrapped(STYLE_FAINT, 2, "%s", (char *)plan->assumptions->pdata[i]);
+		print_wrapped(STYLE_FAINT, INDENT, "%s", (char *)plan->assumptions->pdata[i]);
 }
 
 static json_t *run_json(const PlannedRun *run)

@@ -1,10 +1,12 @@
 #include "ctl/offline/verbs.h"
 
+#include "ctl/fivetran/caller.h"
 #include "schedule/zone.h"
 
 static const Option check_options[] = {
 	{ "strict", NULL, "Fail on warnings too" },
 	{ "online", NULL, "Also compare the jobs with their accounts; this only reads" },
+	MAX_WAIT_OPTION("2h"),
 	{ NULL },
 };
 
@@ -32,18 +34,16 @@ const Verb offline_verbs[] = {
 	{ "check", "[FILE]", 0, 1, "Find errors and likely mistakes in the configuration",
 	  "Reports each as FILE:LINE: cause. Without --online it needs no daemon, network or "
 	  "secret.",
-	  check_options, check_run },
+	  check_options, verb_check },
 	{ "plan", "[JOB…]", 0, ANY_NUMBER, "Show the coming runs, their waits and the requests",
 	  "Plays the daemon's own logic forward, and starts nothing. Where it can read the state, "
-	  "it "
-	  "goes on from there, with the durations that the daemon has learnt.",
-	  plan_options, plan_run },
+	  "it goes on from there, with the durations that the daemon has learnt.",
+	  plan_options, verb_plan },
 	{ "graph", "[JOB…]", 0, ANY_NUMBER, "Draw the chains",
 	  "With jobs, only those and all that is upstream or downstream of them.", graph_options,
-	  graph_run },
-	{ "next", "EXPR", 1, 1, "Show when a cron rule fires",
-	  "Quote the rule, as in: syncronctl next '30 2 * * mon-fri' --timezone Europe/Berlin",
-	  next_options, next_run },
+	  verb_graph },
+	{ "next", "EXPR", 1, ANY_NUMBER, "Show when a cron rule fires",
+	  "Quote the rule, as in `syncronctl next '30 2 * * mon-fri'`.", next_options, verb_next },
 	{ NULL },
 };
 
@@ -61,17 +61,6 @@ GTimeZone *invocation_zone(const Invocation *invocation, GTimeZone *fallback, GE
 	if (!zone)
 		fail_with(error, ERROR_USAGE, "--timezone: %s", fault->message);
 	return zone;
-}
-
-ShortText zoned_time_text(WallTime time, GTimeZone *zone, const char *format)
-{
-	g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(time / SECOND);
-	g_autoptr(GDateTime) local = utc ? g_date_time_to_timezone(utc, zone) : NULL;
-	g_autofree char *formatted = local ? g_date_time_format(local, format) : NULL;
-	ShortText text;
-
-	g_strlcpy(text.s, formatted ? formatted : "-", sizeof text.s);
-	return text;
 }
 
 bool *invocation_jobs(const Invocation *invocation, const Config *config, GError **error)
