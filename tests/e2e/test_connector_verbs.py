@@ -253,3 +253,5 @@ def test_a_connector_goes_by_the_name_that_the_list_shows(fivetran, ctl):
     assert ctl("connector", "show", "Warehouse/été/2027", "--json").json["id"] == "odd"
     assert "Warehouse/été/2027" in ctl("connector", "show", "odd").stdout
     assert "(Warehouse/été/2027)" in ctl("connector", "delete", "odd", status=2).stderr
+    fivetran.fault("GET", "/v1/groups", status=403)
+    assert "calm_harbor/été/2027" in ctl("connector", "show", "odd").stdout

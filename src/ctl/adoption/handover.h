@@ -45,8 +45,7 @@ typedef struct {
 struct Direction {
 	const char *done; /* "adopted" */
 	bool includes_jobless;
-	/* Sets the result, the message and the patch. It may edit the entries, which are then
-	 * saved. */
+	/* Sets the result, message and patch. It may edit the entries, which are then saved. */
 	void (*plan)(Handover *handover, Move *move);
 	/* Notes in the entry what the connector now is. Fails if the patch has not taken effect. */
 	bool (*settle)(Move *move, const json_t *connection, GError **error);

@@ -5,6 +5,7 @@
 #include "ctl/fivetran/inventory.h"
 #include "ctl/fivetran/own_schedule.h"
 #include "ctl/output.h"
+#include "ctl/words.h"
 
 #include <inttypes.h>
 
@@ -17,8 +18,8 @@ enum {
 };
 
 static const char introduction[] =
-	"# One job for each connector, as often as Fivetran syncs it now, with the starts spread "
-	"out.\n"
+	"# One job for each connector, as often as Fivetran syncs it now, with the starts "
+	"spread out.\n"
 	"# To chain jobs, replace a schedule with: after = OTHER-JOB\n"
 	"#\n"
 	"#   syncronctl check              is this file sound?\n"
@@ -98,8 +99,7 @@ static char *plain_name(const char *text)
 /* The connector's own name; failing that, with its group; failing that, numbered. */
 static const char *choose_name(Draft *draft, const json_t *connection, const char *full_name)
 {
-	const char *schema = json_get_text(connection, "schema");
-	char *name = plain_name(schema ? schema : "");
+	char *name = plain_name(member_text(connection, "schema"));
 
 	if (g_hash_table_contains(draft->names, name)) {
 		g_free(name);

@@ -1,4 +1,4 @@
-/* connector create, modify, pause, unpause, test, approve-certificate and delete. */
+/* connector create, modify, pause, unpause, test and delete. */
 #include "base/text.h"
 #include "ctl/fivetran/inventory.h"
 #include "ctl/fivetran/operations.h"
@@ -6,8 +6,6 @@
 #include "ctl/fivetran/secrets.h"
 #include "ctl/output.h"
 #include "ctl/words.h"
-
-#include <string.h>
 
 /* Setup tests reach out to the source, and a change may first have to stop a sync. */
 #define SETUP_TIMEOUT (5 * MINUTE)
@@ -20,9 +18,6 @@ static const FivetranEndpoint test_connection = { "POST", "/v1/connections/{}/te
 						  SETUP_TIMEOUT };
 static const FivetranEndpoint delete_connection = { "DELETE", "/v1/connections/{}", true,
 						    SETUP_TIMEOUT };
-static const FivetranEndpoint approve_certificate = { "POST", "/v1/connections/{}/certificates" };
-static const FivetranEndpoint approve_fingerprint = { "POST", "/v1/connections/{}/fingerprints" };
-
 /* Each is also an option, spelt with dashes. None lasts beyond the request. */
 static const char *const test_flags[] = { "run_setup_tests", "trust_certificates",
 					  "trust_fingerprints" };
@@ -109,13 +104,6 @@ static bool compose_settings(Request *request, GError **error)
 	return check_schedule(request->body, error);
 }
 
-static bool require_text(const json_t *body, const char *field, GError **error)
-{
-	const char *text = json_get_text(body, field);
-
-	return (text && *text) || fail_with(error, ERROR_USAGE, "the request lacks '%s'", field);
-}
-
 static bool judge_tests(const Request *request, json_t *connection, GError **error)
 {
 	g_autoptr(GString) failed = g_string_new(NULL);
@@ -143,14 +131,14 @@ static bool compose_create(Request *request, GError **error)
 {
 	if (!invocation_value(request->invocation, "data"))
 		return fail_with(error, ERROR_USAGE, "connector create needs --data FILE");
-	if (!compose_settings(request, error) || !require_text(request->body, "service", error))
+	if (!compose_settings(request, error) || !request_require(request, "service", error))
 		return false;
 	/* Fivetran is about to require it; this is the choice that it has always made. */
 	if (!json_object_get(request->body, "destination_schema_names"))
 		json_object_set_new(request->body, "destination_schema_names",
 				    json_string("FIVETRAN_NAMING"));
 	return invocation_value(request->invocation, "group") ||
-	       require_text(request->body, "group_id", error);
+	       request_require(request, "group_id", error);
 }
 
 static bool refine_create(Request *request, GError **error)
@@ -247,81 +235,12 @@ const Operation connector_test = {
 	.show = show_connection, .judge = judge_tests,
 };
 
-/* The API wants the DER form in base64, which is also what stands between the lines of PEM. */
-static char *encode_certificate(const char *path, GError **error)
-{
-	static const char begin[] = "-----BEGIN CERTIFICATE-----";
-	static const char der_start[] = "\x30\x82"; /* a sequence, with two bytes of length */
-	g_autofree char *content = NULL;
-	size_t size;
-
-	if (!g_file_get_contents(path, &content, &size, error))
-		return NULL;
-
-	char *text = g_str_has_prefix(content, der_start) ? NULL : strstr(content, begin);
-
-	if (text && strstr(text + 1, begin)) {
-		fail(error, "%s holds several certificates; give the one to approve", path);
-		return NULL;
-	}
-	if (text) {
-		text += strlen(begin);
-		text[strcspn(text, "-")] = '\0';
-		g_autofree char *pem = g_steal_pointer(&content);
-
-		content = (char *)g_base64_decode(text, &size);
-	}
-	if (size > strlen(der_start) && memcmp(content, der_start, strlen(der_start)) == 0)
-		return g_base64_encode((const guchar *)content, size);
-	fail(error, "%s is not a certificate in PEM or DER form", path);
-	return NULL;
-}
-
-static bool compose_approval(Request *request, GError **error)
-{
-	const char *path = invocation_value(request->invocation, "certificate");
-
-	if (!request_read_data(request, error))
-		return false;
-	take_text(request, "hash");
-	if (path) {
-		g_autofree char *encoded = encode_certificate(path, error);
-
-		if (!encoded)
-			return false;
-		json_object_set_new(request->body, "encoded_cert", json_string(encoded));
-	}
-	if (json_object_size(request->body) == 0)
-		return fail_with(
-			error, ERROR_USAGE,
-			"give --hash and --certificate, or --data; `syncronctl connector test "
-			"--trust-certificates` approves whatever the source presents");
-	if (!json_object_get(request->body, "encoded_cert") &&
-	    json_object_get(request->body, "public_key"))
-		request->call.endpoint = &approve_fingerprint;
-	else if (!require_text(request->body, "encoded_cert", error))
-		return false;
-	return require_text(request->body, "hash", error);
-}
-
-static void show_approval(const Request *request, G_GNUC_UNUSED json_t *data)
-{
-	g_autofree char *test = request_command(request, "test");
-
-	print_line(STYLE_PLAIN, "Approved. Next: %s", test);
-}
-
-const Operation connector_approve_certificate = {
-	&approve_certificate,
-	.compose = compose_approval,
-	.show = show_approval,
-};
-
 static bool refine_delete(Request *request, GError **error)
 {
 	request->known = connection_read(request->caller, request->connector, error);
-	if (!request->known || !groups_read(request->caller, error))
+	if (!request->known)
 		return false;
+	groups_read(request->caller, NULL); /* failing that, the group goes by its id */
 
 	g_autofree char *name = connection_name(request->caller, request->known);
 

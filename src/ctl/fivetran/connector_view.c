@@ -173,19 +173,13 @@ static void show_connections(const Request *request, json_t *data)
 	table_print_or(table, "No connectors.");
 }
 
-/* People see names where Fivetran gives ids. */
-static bool learn_group_names(Request *request, GError **error)
-{
-	return request->invocation->json || groups_read(request->caller, error);
-}
-
 static bool refine_list(Request *request, GError **error)
 {
 	if (!request_group(request, &request->call.segments[0], error))
 		return false;
 	if (request->call.segments[0])
 		request->call.endpoint = &fivetran_list_group_connections;
-	return learn_group_names(request, error);
+	return request->invocation->json || groups_read(request->caller, error);
 }
 
 const Operation connector_list = {
@@ -236,13 +230,12 @@ static void show_tests(const json_t *tests)
 
 	json_array_foreach(tests, index, test) {
 		const char *status = json_get_text(test, "status");
-		const char *message = json_get_text(test, "message");
 		const json_t *more = json_object_get(test, "details");
 		g_autofree char *details = json_is_null(more) ? g_strdup("") : value_text(more);
 
 		table_text(table, STYLE_PLAIN, json_get_text(test, "title"));
 		table_text(table, test_style(status), status);
-		table_printf(table, STYLE_PLAIN, "%s%s%s", message ? message : "",
+		table_printf(table, STYLE_PLAIN, "%s%s%s", member_text(test, "message"),
 			     *details ? " " : "", details);
 	}
 	print_blank();
@@ -279,5 +272,10 @@ void show_connection(const Request *request, json_t *connection)
 		show_tests(tests);
 }
 
-const Operation connector_show = { &fivetran_get_connection, .refine = learn_group_names,
-				   .show = show_connection };
+static void show_named(const Request *request, json_t *connection)
+{
+	groups_read(request->caller, NULL); /* failing that, the group goes by its id */
+	show_connection(request, connection);
+}
+
+const Operation connector_show = { &fivetran_get_connection, .show = show_named };

@@ -81,6 +81,12 @@ bool request_read_data(Request *request, GError **error)
 	return json_is_object(request->body) || fail(error, "%s: expected a JSON object", path);
 }
 
+bool request_require(const Request *request, const char *field, GError **error)
+{
+	return *member_text(request->body, field) ||
+	       fail_with(error, ERROR_USAGE, "the request lacks '%s'", field);
+}
+
 static bool concerns_connector(const Operation *operation)
 {
 	return g_str_has_prefix(operation->endpoint->path, "/v1/connections/{}");

@@ -54,6 +54,9 @@ bool operation_run(const Invocation *invocation, GError **error);
 /* The body becomes the object of --data, or an empty one. */
 bool request_read_data(Request *request, GError **error);
 
+/* Fails unless the body has this string. */
+bool request_require(const Request *request, const char *field, GError **error);
+
 /* The first operand, as it was typed. */
 const char *request_subject(const Request *request);
 

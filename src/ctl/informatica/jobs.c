@@ -3,32 +3,13 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "ctl/informatica/organization.h"
+#include "ctl/informatica/watch.h"
 #include "ctl/output.h"
 #include "ctl/words.h"
 
 #include <inttypes.h>
 
-#define IN(state) (1u << INGESTION_##state)
-#define NO_JOB (IN(UNDEPLOYED) | IN(DEPLOY_FAILED))
-#define UP (IN(RUNNING) | IN(WARNING))
-#define ACTIVE (UP | IN(ON_HOLD) | IN(CHANGING))
-#define BROKEN_OFF (IN(PARTIAL) | IN(STOPPED) | IN(FAILED))
-#define AT_REST (IN(DEPLOYED) | BROKEN_OFF | IN(COMPLETED))
-
-#define FIRST_PAUSE (SECOND / 10)
-#define LONGEST_PAUSE (10 * SECOND)
 #define DEFAULT_TIMEOUT DAY
-#define PATIENCE (10 * MINUTE) /* for a step to show, and for an outage to pass */
-
-/* The numbers are sets of states. */
-struct JobStep {
-	const char *action;
-	unsigned needless_in;
-	unsigned allowed_in;
-	unsigned goal;
-	bool runs; /* a task that never ends has got there once it is up */
-};
 
 /* A deploy that fails can leave a job that shows as failed. */
 const JobStep job_deploy = { "deploy", (ACTIVE | AT_REST) & ~IN(FAILED), NO_JOB | IN(FAILED),
@@ -39,81 +20,17 @@ const JobStep job_stop = { "stop", NO_JOB | AT_REST, ACTIVE, NO_JOB | AT_REST };
 const JobStep job_undeploy = { "undeploy", NO_JOB, AT_REST, NO_JOB };
 static const JobStep job_settle = { NULL, .goal = IN(DEPLOYED) | IN(COMPLETED), .runs = true };
 
-static const char *const state_words[] = {
-	[INGESTION_UNDEPLOYED] = "undeployed",
-	[INGESTION_DEPLOY_FAILED] = "deploy_failed",
-	[INGESTION_DEPLOYED] = "deployed",
-	[INGESTION_CHANGING] = "changing",
-	[INGESTION_ON_HOLD] = "on_hold",
-	[INGESTION_RUNNING] = "running",
-	[INGESTION_WARNING] = "running_with_warning",
-	[INGESTION_PARTIAL] = "partly_failed",
-	[INGESTION_STOPPED] = "stopped",
-	[INGESTION_FAILED] = "failed",
-	[INGESTION_COMPLETED] = "completed",
-};
-
-/* A task, and the latest look at its job. */
-typedef struct {
-	InformaticaTask task; /* borrowed from `first` */
-	Look *first;
-	Look *latest;
-} Watch;
-
-static void watch_clear(void *data)
+static bool parse_deadline(const Invocation *invocation, Tick *deadline, GError **error)
 {
-	Watch *watch = data;
+	Millis timeout = DEFAULT_TIMEOUT;
 
-	g_clear_pointer(&watch->first, look_unref);
-	g_clear_pointer(&watch->latest, look_unref);
+	if (!invocation_timeout(invocation, &timeout, error))
+		return false;
+	*deadline = clock_now().tick + timeout;
+	return true;
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Watch, watch_clear)
-
-static Watch watch_begin(Look *look)
-{
-	return (Watch){ look->task, look_ref(look), look_ref(look) };
-}
-
-static bool is_in(const Look *look, unsigned states)
-{
-	return states & 1u << look->state;
-}
-
-static const char *status_word(const Look *look)
-{
-	return look->status ? look->status : state_words[look->state];
-}
-
-/* Showing */
-
-static json_t *watch_json(const Watch *watch)
-{
-	const Look *look = watch->latest;
-	json_t *object = ingestion_task_json(&watch->task);
-	json_t *tables = json_array();
-
-	for (size_t i = 0; i < look->failed_tables->len; i++)
-		json_array_append_new(tables, json_text(look->failed_tables->pdata[i]));
-	json_object_update_new(object,
-			       json_pack("{so? ss ss? so ss? so}", "job_id",
-					 look->job_id ? json_integer(look->job_id) : NULL, "state",
-					 state_words[look->state], "status", look->status,
-					 "ended_at", json_time(look->ended_at), "message",
-					 look->message, "failed_tables", tables));
-	return object;
-}
-
-static Style state_style(const Look *look)
-{
-	if (is_in(look, IN(DEPLOY_FAILED) | IN(PARTIAL) | IN(FAILED)))
-		return STYLE_BAD;
-	if (is_in(look, IN(WARNING) | IN(ON_HOLD) | IN(STOPPED)))
-		return STYLE_WARNING;
-	if (is_in(look, ACTIVE))
-		return STYLE_BUSY;
-	return is_in(look, IN(COMPLETED)) ? STYLE_GOOD : STYLE_PLAIN;
-}
+/* status */
 
 static void print_watches(const GArray *watches)
 {
@@ -130,99 +47,12 @@ static void print_watches(const GArray *watches)
 		table_text(table, STYLE_STRONG, watch->task.name);
 		table_text(table, STYLE_PLAIN, informatica_load_words[watch->task.load]);
 		table_text(table, STYLE_PLAIN, look->job_id ? job : NULL);
-		table_text(table, state_style(look), status_word(look));
+		table_text(table, look_style(look), look_status_word(look));
 		table_text(table, STYLE_PLAIN, local_time_text(look->ended_at).s);
 		table_text(table, STYLE_PLAIN, note);
 	}
 	table_print_or(table, "No tasks.");
 }
-
-/* Waiting */
-
-static unsigned step_goal(const JobStep *step, const Watch *watch)
-{
-	return step->goal | (step->runs && informatica_load_is_endless(watch->task.load) ? UP : 0);
-}
-
-/* Right after a step, Informatica still shows what it showed before. */
-static bool has_moved(const Look *before, const Look *look)
-{
-	return (look->job_id && look->job_id != before->job_id) || look->state != before->state ||
-	       look->ended_at != before->ended_at;
-}
-
-static bool watch_poll(Watch *watch, Organization *organization, Millis *pause, Tick *answered_at,
-		       GError **error)
-{
-	g_autofree char *id = g_strdup_printf("%" PRId64, watch->task.id);
-
-	g_usleep(*pause * G_TIME_SPAN_MILLISECOND);
-
-	g_autoptr(Look) look = organization_look(
-		organization, &(LookQuery){ LOOK_JOB, id, watch->task.id, watch->task.load });
-
-	*pause = MAX(MIN(*pause * 3 / 2, LONGEST_PAUSE), MIN(look->retry_after, PATIENCE));
-	if (look->result == LOOK_FOUND) {
-		look_unref(watch->latest);
-		watch->latest = look_ref(look);
-		*answered_at = clock_now().tick;
-	} else if (look->result != LOOK_FAILED || look->denied ||
-		   clock_now().tick - *answered_at > PATIENCE) {
-		return look_check(look, error);
-	}
-	if (look->problem || is_in(look, ACTIVE))
-		progress_show("%s: %s", watch->first->subject,
-			      look->problem ? look->problem : status_word(look));
-	return true;
-}
-
-/* Returns once the job is at the step's goal, or at rest elsewhere. */
-static bool watch_follow(Watch *watch, Organization *organization, const JobStep *step, bool sent,
-			 Tick deadline, GError **error)
-{
-	const Tick begun = clock_now().tick;
-	Tick answered_at = begun;
-	Millis pause = FIRST_PAUSE;
-	bool moved = !sent;
-
-	while (!moved || is_in(watch->latest, ACTIVE & ~step_goal(step, watch))) {
-		const Tick now = clock_now().tick;
-
-		if (now >= deadline)
-			return fail(error, "gave up waiting; '%s' still has the status '%s'",
-				    watch->first->subject, status_word(watch->latest));
-		if (!moved && !is_in(watch->latest, ACTIVE) && now - begun > PATIENCE)
-			return fail(error, "the %s was accepted, but nothing has shown for %s",
-				    step->action, duration_text(PATIENCE).s);
-		pause = MIN(pause, deadline - now);
-		if (!watch_poll(watch, organization, &pause, &answered_at, error))
-			return false;
-		moved = moved || has_moved(watch->first, watch->latest);
-	}
-	progress_clear();
-	return true;
-}
-
-static bool watch_arrived(const Watch *watch, const JobStep *step, GError **error)
-{
-	g_autofree char *trouble = look_trouble(watch->latest);
-
-	return is_in(watch->latest, step_goal(step, watch)) ||
-	       fail(error, "%s: %s", watch->first->subject,
-		    trouble ? trouble : status_word(watch->latest));
-}
-
-static bool parse_deadline(const Invocation *invocation, Tick *deadline, GError **error)
-{
-	Millis timeout = DEFAULT_TIMEOUT;
-
-	if (!invocation_timeout(invocation, &timeout, error))
-		return false;
-	*deadline = clock_now().tick + timeout;
-	return true;
-}
-
-/* status */
 
 static char **list_task_ids(Organization *organization, GError **error)
 {
@@ -314,26 +144,26 @@ bool verb_informatica_status(const Invocation *invocation, GError **error)
 
 static const char *suggest_instead(const Look *look)
 {
-	if (is_in(look, NO_JOB))
+	if (look_is_in(look, NO_JOB))
 		return "`deploy` it first";
-	if (is_in(look, IN(CHANGING)))
+	if (look_is_in(look, IN(CHANGING)))
 		return "wait for it with `status --wait`";
-	if (is_in(look, ACTIVE))
+	if (look_is_in(look, ACTIVE))
 		return "`stop` it first";
-	return is_in(look, BROKEN_OFF) ? "`resume` it instead" : "`start` it instead";
+	return look_is_in(look, BROKEN_OFF) ? "`resume` it instead" : "`start` it instead";
 }
 
 static bool step_approve(const Invocation *invocation, const JobStep *step, const Look *look,
 			 GError **error)
 {
 	const bool restarts = step == &job_start && ingestion_has_ended(look->state);
-	const bool loses_place =
-		restarts && is_in(look, BROKEN_OFF) && informatica_load_is_endless(look->task.load);
+	const bool loses_place = restarts && look_is_in(look, BROKEN_OFF) &&
+				 informatica_load_is_endless(look->task.load);
 
-	if (!is_in(look, step->allowed_in) || loses_place)
+	if (!look_is_in(look, step->allowed_in) || loses_place)
 		return fail_with(error, ERROR_CONFLICT,
 				 "cannot %s '%s' while its status is '%s'; %s", step->action,
-				 look->subject, status_word(look), suggest_instead(look));
+				 look->subject, look_status_word(look), suggest_instead(look));
 	if (!restarts || invocation_flag(invocation, "yes"))
 		return true;
 
@@ -370,16 +200,17 @@ static void print_step(const Invocation *invocation, const Watch *watch, bool se
 		json_object_update_new(object,
 				       json_pack("{so? ss sn sn sn s[]}", "job_id",
 						 job_id ? json_integer(job_id) : NULL, "state",
-						 state_words[INGESTION_CHANGING], "status",
-						 "ended_at", "message", "failed_tables"));
+						 ingestion_state_words[INGESTION_CHANGING],
+						 "status", "ended_at", "message", "failed_tables"));
 	if (invocation->json)
 		print_json(object);
 	else if (pending)
 		print_line(STYLE_PLAIN, "%s: Informatica accepted the %s", watch->first->subject,
 			   step->action);
 	else
-		print_line(state_style(watch->latest), "%s: %s%s", watch->first->subject,
-			   status_word(watch->latest), sent ? "" : " (nothing had to be sent)");
+		print_line(look_style(watch->latest), "%s: %s%s", watch->first->subject,
+			   look_status_word(watch->latest),
+			   sent ? "" : " (nothing had to be sent)");
 }
 
 bool verb_informatica_step(const Invocation *invocation, GError **error)
@@ -400,7 +231,7 @@ bool verb_informatica_step(const Invocation *invocation, GError **error)
 	g_autoptr(Look) look =
 		organization_look(organization, &(LookQuery){ LOOK_JOB, invocation->operands[0] });
 	g_auto(Watch) watch = watch_begin(look);
-	const bool sends = !is_in(look, step->needless_in);
+	const bool sends = !look_is_in(look, step->needless_in);
 
 	if (!look_check(look, error))
 		return false;

@@ -79,8 +79,7 @@ static void lint_rule(const JobConfig *job, const CronRule *rule, WallTime now, 
 	if (!rule->day_and_weekday)
 		warn(warnings, job,
 		     "job '%s' fires when either the day or the weekday matches; write two rules "
-		     "if "
-		     "that is meant, or mon#1 for the first Monday",
+		     "if that is meant, or mon#1 for the first Monday",
 		     job->name);
 	if (rule->wildcard && cron_next(rule, job->zone, now) == TIME_NEVER)
 		warn(warnings, job,
@@ -135,8 +134,8 @@ static const JobConfig *find_pace(const JobConfig *job, const JobConfig **paces,
 		if (pace && other && !same_schedule(pace, other)) {
 			warn(warnings, job,
 			     "job '%s' follows '%s' and '%s', which are on different schedules, so "
-			     "it "
-			     "runs after each; to run it once after both, give it a schedule too",
+			     "it runs after each; to run it once after both, give it a schedule "
+			     "too",
 			     job->name, pace->name, other->name);
 			break;
 		}
