@@ -69,6 +69,13 @@ static bool is_control(gunichar character)
 
 char *text_printable(const char *text, size_t max_characters)
 {
+	size_t plain = 0;
+
+	while (text && g_ascii_isprint(text[plain]))
+		plain++;
+	if (text && !text[plain] && plain <= max_characters)
+		return g_strndup(text, plain);
+
 	g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
 	GString *line = g_string_new(NULL);
 	const char *at = valid;
@@ -95,6 +102,13 @@ int text_index(const char *word, const char *const *words, size_t count)
 		if (words[i] && g_ascii_strcasecmp(word, words[i]) == 0)
 			return (int)i;
 	return -1;
+}
+
+size_t text_mark_size(const char *text, size_t size)
+{
+	const size_t mark = strlen(BYTE_ORDER_MARK);
+
+	return size >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
 }
 
 void text_set(char **text, const char *value)

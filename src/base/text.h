@@ -4,6 +4,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#define BLANKS " \t"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Finds the nearest of the names offered: `Nearest n = { .wanted = word };`, then offer each. */
 typedef struct {
 	const char *wanted;
@@ -24,6 +27,9 @@ void text_redact(GString *text, const char *secret);
 
 /* The position of the word among `count` words, in any letter case, or -1. */
 int text_index(const char *word, const char *const *words, size_t count);
+
+/* How many of the first bytes are a byte order mark: all three, or none. */
+size_t text_mark_size(const char *text, size_t size);
 
 /* Frees `*text` and puts a copy of `value`, which may be NULL, in its place. */
 void text_set(char **text, const char *value);

@@ -19,6 +19,12 @@ const char *const job_kind_words[KIND_COUNT] = {
 	[KIND_INFORMATICA] = "informatica_task",
 };
 
+const Vendor job_kind_vendors[KIND_COUNT] = {
+	[KIND_CONNECTOR] = VENDOR_FIVETRAN,      [KIND_TRANSFORMATION] = VENDOR_FIVETRAN,
+	[KIND_COMMAND] = VENDOR_LOCAL,           [KIND_DBT] = VENDOR_DBT,
+	[KIND_INFORMATICA] = VENDOR_INFORMATICA,
+};
+
 const char *const action_words[ACTION_WATCH + 1] = { "sync", "resync", "watch" };
 
 const char *const alert_event_words[ALERT_COUNT] = {
@@ -141,6 +147,13 @@ const AccountConfig *config_find_account(const Config *config, Vendor vendor, co
 
 	fail_with(error, ERROR_NOT_FOUND, "there is no [%s] section%s", heading, hint);
 	return NULL;
+}
+
+char *account_option(const char *name)
+{
+	const char *space = name ? strchr(name, ' ') : NULL;
+
+	return space ? g_strconcat(" --account", space, NULL) : g_strdup("");
 }
 
 WallTime job_next_fire(const JobConfig *job, WallTime after)

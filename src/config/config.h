@@ -44,6 +44,7 @@ typedef enum {
 } AlertEvent;
 
 extern const char *const job_kind_words[KIND_COUNT]; /* the key that makes a job of that kind */
+extern const Vendor job_kind_vendors[KIND_COUNT];
 extern const char *const action_words[ACTION_WATCH + 1];
 extern const char *const alert_event_words[ALERT_COUNT];
 
@@ -207,6 +208,9 @@ const JobConfig *config_find_job(const Config *config, const char *name, GError 
 /* `name` is what follows the vendor in the heading, or NULL for the unnamed account. */
 const AccountConfig *config_find_account(const Config *config, Vendor vendor, const char *name,
 					 GError **error);
+
+/* What a command needs in order to reach the account of this name: " --account eu", or nothing. */
+char *account_option(const char *name);
 
 /* The first firing of any of its rules strictly after `after`, or TIME_NEVER. */
 WallTime job_next_fire(const JobConfig *job, WallTime after);

@@ -18,12 +18,6 @@ enum {
 	COMPARISONS_MAX = 500000,
 };
 
-static const Vendor kind_vendors[KIND_COUNT] = {
-	[KIND_CONNECTOR] = VENDOR_FIVETRAN,      [KIND_TRANSFORMATION] = VENDOR_FIVETRAN,
-	[KIND_COMMAND] = VENDOR_LOCAL,           [KIND_DBT] = VENDOR_DBT,
-	[KIND_INFORMATICA] = VENDOR_INFORMATICA,
-};
-
 typedef struct {
 	Loader *loader;
 	const Section *defaults;
@@ -99,7 +93,7 @@ static void link_references(Linker *linker, const Section *section)
 			link_named(loader, section, reference, SECTION_POOL);
 		else if (job->kind != KIND_COUNT && job->kind != KIND_COMMAND)
 			link_named(loader, section, reference,
-				   (SectionType)kind_vendors[job->kind]);
+				   (SectionType)job_kind_vendors[job->kind]);
 	}
 }
 
@@ -166,7 +160,7 @@ static void link_job(Linker *linker, const Section *section)
 		job->directory = NULL;
 	}
 
-	const Vendor vendor = kind_vendors[job->kind];
+	const Vendor vendor = job_kind_vendors[job->kind];
 
 	if (!section_line(loader, section, "account")) {
 		job->account = linker->unnamed[vendor];

@@ -5,11 +5,12 @@
  */
 #include "config/reader.h"
 
+#include "base/text.h"
+
 #include <ini.h>
 #include <stdint.h>
 #include <string.h>
 
-#define BLANKS " \t"
 #define COMMENT_MARKS "#;"
 #define NO_KEY SIZE_MAX
 
@@ -36,7 +37,6 @@ static void emit(Reader *reader, LineKind kind, const char *key, const char *tex
 /* Copies the next line without its indentation, or returns why it cannot be used. */
 static const char *take_line(Reader *reader, char *line)
 {
-	const size_t mark_size = strlen(BYTE_ORDER_MARK);
 	const char *start = reader->at, *stop = start;
 
 	while (stop < reader->end && *stop != '\n' && *stop != '\r')
@@ -48,8 +48,7 @@ static const char *take_line(Reader *reader, char *line)
 
 	if (stop - start > LINE_SIZE_MAX)
 		return "the line is longer than the limit of 4 MB; continue it on indented lines";
-	if ((size_t)(stop - start) >= mark_size && memcmp(start, BYTE_ORDER_MARK, mark_size) == 0)
-		start += mark_size;
+	start += text_mark_size(start, stop - start);
 	for (reader->indent = 0; start < stop && g_ascii_isspace(*start); start++)
 		reader->indent++;
 	memcpy(line, start, stop - start);

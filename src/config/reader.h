@@ -4,8 +4,6 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 enum {
 	LINE_SIZE_MAX = 4 << 20,
 };

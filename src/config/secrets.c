@@ -6,9 +6,9 @@
 #include "config/storage.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "config/address.h"
 #include "config/file.h"
-#include "config/reader.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -52,8 +52,7 @@ static void add_fault(Reading *reading, const char *heading, const char *cause)
 /* Leaves the secret unset if the text is blank. */
 static bool take_text(Storage *storage, Secret *secret, GString *text, GError **error)
 {
-	const size_t mark =
-		g_str_has_prefix(text->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+	const size_t mark = text_mark_size(text->str, text->len);
 
 	if (text->len > SECRET_SIZE_MAX)
 		return fail(error, "it is larger than the limit of %d kB", SECRET_SIZE_MAX >> 10);

@@ -1,10 +1,11 @@
 /* What all values share: comments, quotes, lists and names. Text that is not const is edited. */
 #pragma once
 
+#include "base/text.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
-#define BLANKS " \t"
 #define QUOTES "\"'"
 
 enum {

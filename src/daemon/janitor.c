@@ -15,9 +15,7 @@ struct Janitor {
 	const Engine *engine;
 	struct event *timer;
 	Pruning pass;
-	Now last_prompt;
 	Tick last_pass;
-	Tick doubts_clock_until;
 };
 
 static void schedule_slice(Janitor *janitor)
@@ -25,6 +23,11 @@ static void schedule_slice(Janitor *janitor)
 	const struct timeval gap = clock_timeval(SLICE_GAP);
 
 	evtimer_add(janitor->timer, &gap);
+}
+
+static void complain(const GError *error)
+{
+	log_line(LOG_WARNING, "cannot prune history: %s", error->message);
 }
 
 static void on_slice(G_GNUC_UNUSED evutil_socket_t unused, G_GNUC_UNUSED short what, void *data)
@@ -35,7 +38,7 @@ static void on_slice(G_GNUC_UNUSED evutil_socket_t unused, G_GNUC_UNUSED short w
 	g_autoptr(GError) error = NULL;
 
 	if (!in_the_way && !history_prune_slice(janitor->store, &janitor->pass, &error))
-		log_line(LOG_WARNING, "cannot prune history: %s", error->message);
+		complain(error);
 	else if (!janitor->pass.done)
 		schedule_slice(janitor);
 }
@@ -58,17 +61,15 @@ void janitor_free(Janitor *janitor)
 
 void janitor_prompt(Janitor *janitor, Millis keep_history, Now now)
 {
-	const Now last = janitor->last_prompt;
+	g_autoptr(GError) error = NULL;
 
-	/* A clock that leaps ahead by mistake would make all history look old. */
-	if (last.tick && (now.wall - last.wall) - (now.tick - last.tick) > HOUR)
-		janitor->doubts_clock_until = now.tick + DAY;
-	janitor->last_prompt = now;
-	if (now.tick < janitor->doubts_clock_until || evtimer_pending(janitor->timer, NULL) ||
+	if (evtimer_pending(janitor->timer, NULL) ||
 	    (janitor->last_pass &&
 	     now.tick - janitor->last_pass < MIN(keep_history, PASS_INTERVAL)))
 		return;
 	janitor->last_pass = now.tick;
-	janitor->pass = (Pruning){ .cutoff = now.wall - keep_history };
-	schedule_slice(janitor);
+	if (history_prune_begin(janitor->store, now.wall, keep_history, &janitor->pass, &error))
+		schedule_slice(janitor);
+	else
+		complain(error);
 }

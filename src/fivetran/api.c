@@ -11,6 +11,7 @@
 
 enum {
 	PROBLEM_CHARACTERS = 1000,
+	MAX_PAGES = 250, /* a cursor that never ends must not use up the quota */
 };
 
 const FivetranEndpoint fivetran_list_groups = { "GET", "/v1/groups" };
@@ -125,15 +126,26 @@ void fivetran_send(const FivetranAccess *access, Transport *transport, const Fiv
 	transport->send(transport, &request, done, data, release);
 }
 
-json_t *fivetran_reply_envelope(const HttpReply *reply)
+bool fivetran_turn_page(FivetranPaging *paging, const char *cursor)
 {
-	/* A stray \u0000 in one connector's text must not hide the other 999. */
-	return json_loadb(reply->body->str, reply->body->len, JSON_ALLOW_NUL, NULL);
+	const bool more = cursor && *cursor;
+	const bool repeats = more && g_strcmp0(cursor, paging->cursor) == 0;
+
+	text_set(&paging->cursor, more ? cursor : NULL);
+	paging->pages = more ? paging->pages + 1 : 0;
+	return !repeats && paging->pages < MAX_PAGES;
+}
+
+bool fivetran_reply_is_own(const HttpReply *reply)
+{
+	g_autoptr(json_t) envelope = http_reply_json(reply);
+
+	return json_get_text(envelope, "code") != NULL;
 }
 
 json_t *fivetran_reply_data(const HttpReply *reply)
 {
-	g_autoptr(json_t) envelope = http_reply_ok(reply) ? fivetran_reply_envelope(reply) : NULL;
+	g_autoptr(json_t) envelope = http_reply_ok(reply) ? http_reply_json(reply) : NULL;
 	json_t *data = json_object_get(envelope, "data");
 
 	return json_is_object(data) ? json_incref(data) : NULL;
@@ -144,7 +156,7 @@ char *fivetran_reply_problem(const FivetranAccess *access, const HttpReply *repl
 	if (reply->delivery != HTTP_ANSWERED)
 		return fivetran_redact(access, reply->error);
 
-	g_autoptr(json_t) envelope = fivetran_reply_envelope(reply);
+	g_autoptr(json_t) envelope = http_reply_json(reply);
 	g_autoptr(GString) problem = g_string_new(NULL);
 	const char *code = json_get_text(envelope, "code");
 	const char *message = json_get_text(envelope, "message");

@@ -5,6 +5,24 @@
 #include "config/config.h"
 #include "http/transport.h"
 
+#define FIVETRAN_PAGE_LIMIT "1000"
+#define FIVETRAN_QUOTA_HEADER "x-rate-limit"
+#define FIVETRAN_REMAINING_HEADER "x-rate-limit-remaining"
+
+enum {
+	/* A quarter of the smallest quota, which is a trial account's. */
+	FIVETRAN_ASSUMED_READS_PER_HOUR = 125,
+};
+
+/* The way through a list's pages. It begins zeroed, and is so again after the last page. */
+typedef struct {
+	char *cursor;
+	int pages;
+} FivetranPaging;
+
+/* Moves on to the next cursor, or with NULL ends. Fails if the pages would go on for ever. */
+bool fivetran_turn_page(FivetranPaging *paging, const char *cursor);
+
 /* Where an account is reached, and as whom. */
 typedef struct FivetranAccess FivetranAccess;
 
@@ -38,9 +56,8 @@ char *fivetran_call_url(const FivetranAccess *access, const FivetranCall *call);
 void fivetran_send(const FivetranAccess *access, Transport *transport, const FivetranCall *call,
 		   HttpDone done, void *data, GDestroyNotify release);
 
-/* The whole body, whatever the status; NULL if it is not JSON. */
-json_t *fivetran_reply_envelope(const HttpReply *reply);
-
+/* Whether it is in Fivetran's envelope, and so is no page of a proxy or a gateway. */
+bool fivetran_reply_is_own(const HttpReply *reply);
 /* The envelope's `data`, of a 2xx reply that has one; else NULL. The caller owns it. */
 json_t *fivetran_reply_data(const HttpReply *reply);
 

@@ -39,6 +39,12 @@ bool http_reply_ok(const HttpReply *reply)
 	return reply->delivery == HTTP_ANSWERED && reply->status / 100 == 2;
 }
 
+json_t *http_reply_json(const HttpReply *reply)
+{
+	/* A stray \u0000, as in a database's error message, must not hide all the rest. */
+	return json_loadb(reply->body->str, reply->body->len, JSON_ALLOW_NUL, NULL);
+}
+
 int64_t http_reply_number(const HttpReply *reply, const char *lower_case_name)
 {
 	const char *text = g_hash_table_lookup(reply->headers, lower_case_name);

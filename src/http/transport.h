@@ -1,6 +1,7 @@
 /* How an HTTP request is sent, without saying by what. */
 #pragma once
 
+#include "base/json.h"
 #include "base/time.h"
 
 #include <glib.h>
@@ -39,6 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpReply, http_reply_free)
 
 bool http_reply_ok(const HttpReply *reply); /* answered with 2xx */
 
+/* The body, whatever the status; NULL if it is not JSON. The caller owns it. */
+json_t *http_reply_json(const HttpReply *reply);
 /* The header as a number that is not negative, or -1. */
 int64_t http_reply_number(const HttpReply *reply, const char *lower_case_name);
 

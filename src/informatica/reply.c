@@ -128,7 +128,7 @@ char *informatica_parse_error(const json_t *reply)
 
 bool informatica_is_page(const char *body)
 {
-	return body && body[strspn(body, " \t\r\n\xef\xbb\xbf")] == '<';
+	return body && body[strspn(body, BLANKS "\r\n" BYTE_ORDER_MARK)] == '<';
 }
 
 int64_t informatica_parse_task_id(const json_t *reply)

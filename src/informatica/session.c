@@ -196,11 +196,6 @@ static bool is_refusal(const HttpReply *http)
 	return http->status / 100 == 4 && http->status != 408 && http->status != 429;
 }
 
-static json_t *parse_body(const HttpReply *http)
-{
-	return json_loadb(http->body->str, http->body->len, 0, NULL);
-}
-
 static void call_finish(Call *call, const InformaticaReply *reply)
 {
 	call_unshare(call);
@@ -266,7 +261,7 @@ static InformaticaVerdict login_judge(InformaticaSession *session, const Informa
 static void login_answered(const HttpReply *http, void *data)
 {
 	InformaticaSession *session = data;
-	g_autoptr(json_t) body = parse_body(http);
+	g_autoptr(json_t) body = http_reply_json(http);
 	g_autofree char *problem = NULL;
 	InformaticaReply reply = { .verdict = REPLY_LAPSED, .http = http, .body = body };
 	GQueue waiting = session->waiting;
@@ -358,7 +353,7 @@ static void call_judge(Call *call, InformaticaReply *reply)
 static void call_answered(const HttpReply *http, void *data)
 {
 	Call *call = data;
-	g_autoptr(json_t) body = parse_body(http);
+	g_autoptr(json_t) body = http_reply_json(http);
 	g_autofree char *problem = NULL;
 	InformaticaReply reply = { .http = http, .body = body, .optional = call->spec.optional };
 

@@ -1,14 +1,13 @@
 #include "process/environment.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define BLANKS " \t"
 
 enum {
 	MAX_BYTES = 1024 * 1024, /* of a file, and of its values once expanded */
@@ -236,10 +235,8 @@ static bool parse_line(Parser *parser, GError **error)
 static GString *normalised(const char *text, size_t size)
 {
 	GString *lines = g_string_new("\n");
-	const size_t mark = strlen(BYTE_ORDER_MARK);
 
-	for (size_t i = size >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
-	     i < size; i++)
+	for (size_t i = text_mark_size(text, size); i < size; i++)
 		if (text[i] != '\r' || i + 1 == size || text[i + 1] != '\n')
 			g_string_append_c(lines, text[i] == '\r' ? '\n' : text[i]);
 	return g_string_append(lines, "\n\n");

@@ -201,6 +201,8 @@ Process *process_start(struct event_base *events, const ProcessSpec *spec, Proce
 				      on_readable, process);
 	process->exit = event_new(events, process->fds[FD_PID], EV_READ, on_exited, process);
 	process->timer = evtimer_new(events, on_timer, process);
+	/* A child may never stop printing, and libevent serves only its most urgent queue. */
+	event_priority_set(process->readable, event_base_get_npriorities(events) - 1);
 	event_add(process->readable, NULL);
 	event_add(process->exit, NULL);
 	escalate(process, now);

@@ -1,6 +1,7 @@
 #include "schedule/blackout.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "schedule/cron.h"
 #include "schedule/zone.h"
 
@@ -8,7 +9,6 @@
 
 #define WEEK (WEEK_DAYS * DAY)
 #define EPOCH_IN_WEEK (3 * DAY) /* a Thursday */
-#define BLANKS " \t"
 #define EXAMPLE "as in 'mon-fri 08:00-18:00'"
 
 enum {

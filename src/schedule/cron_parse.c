@@ -6,7 +6,6 @@
 
 #include <string.h>
 
-#define BLANKS " \t"
 #define EVERY "@every"
 
 typedef enum {

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define BLANKS " \t"
-
 static const struct {
 	Millis size;
 	const char *words[5];

@@ -64,12 +64,17 @@ bool history_add_action(Store *store, const UserAction *action, GError **error);
 bool history_actions(Store *store, const HistoryFilter *filter, UserActionVisitor visit, void *data,
 		     GError **error);
 
-/* One pass over what is older than `cutoff`. Begin with only that set. */
+/* One pass over what is older than `cutoff`. */
 typedef struct {
 	WallTime cutoff;
 	RunId reached;
 	bool done;
 } Pruning;
 
+/*
+ * A pass that leaves the last `keep` of history. A clock that is far ahead by mistake would make
+ * all of it look old, so `now` is believed only as far as runs have borne it out for a day.
+ */
+bool history_prune_begin(Store *store, WallTime now, Millis keep, Pruning *pruning, GError **error);
 /* A few milliseconds of the pass. Unfinished runs, and those that a memo names, are spared. */
 bool history_prune_slice(Store *store, Pruning *pruning, GError **error);

@@ -41,6 +41,22 @@ static bool prune_rest(Store *store, Pruning *pruning, GError **error)
 			    VALUES(NUMBER(pruning->cutoff / HOUR)), error);
 }
 
+bool history_prune_begin(Store *store, WallTime now, Millis keep, Pruning *pruning, GError **error)
+{
+	const WallTime yesterday = now - DAY;
+	WallTime witnessed = yesterday;
+
+	if (!database_numbers(store,
+			      "SELECT ended_at FROM runs WHERE ended_at BETWEEN 1 AND ?1 AND id <="
+			      " (SELECT max(last_run) FROM hours WHERE hour <= ?2)"
+			      " ORDER BY id DESC LIMIT 1",
+			      VALUES(NUMBER(yesterday), NUMBER(yesterday / HOUR)), &witnessed,
+			      error))
+		return false;
+	*pruning = (Pruning){ .cutoff = witnessed + DAY - keep };
+	return true;
+}
+
 bool history_prune_slice(Store *store, Pruning *pruning, GError **error)
 {
 	RunId last = 0;

@@ -98,7 +98,7 @@ def test_status_in_full_and_in_brief(syncrond):
 
     [brief] = daemon.get("/v1/status?brief=true&job=b")["jobs"]
     assert set(brief) == {"name", "state", "last_run", "hold"}
-    assert set(brief["last_run"]) == {"id", "state", "message", "started_at", "ended_at"}
+    assert set(brief["last_run"]) == {"state", "started_at", "ended_at"}
 
 
 def test_upcoming_fires(syncrond):
@@ -215,6 +215,15 @@ def test_a_fresh_daemon_finds_a_groups_jobs(fivetran, syncrond):
     fivetran.fault("GET", "/v1/groups/g2/connections", status=503, skip=1)
     assert "cannot ask" in daemon.http("POST", "/v1/resume", {"group": "g2"}).json["message"]
     assert daemon.post("/v1/resume", {"group": "g2"})["jobs"] == ["x", "z"]
+
+
+def test_a_list_of_groups_that_never_ends_is_given_up(fivetran, syncrond):
+    fivetran.add("x")
+    daemon = syncrond("[job x]\nconnector = x")
+    endless = fivetran.fault("GET", "/v1/groups", status=200, times=None, body={
+        "code": "Success", "data": {"items": [], "next_cursor": "again"}})
+    assert "never end" in daemon.http("POST", "/v1/hold", {"group": "sales"}).json["message"]
+    assert endless.hits == 2
 
 
 def test_a_waiting_request_may_be_followed_by_another_on_its_connection(chain):

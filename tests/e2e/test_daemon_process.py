@@ -186,16 +186,24 @@ def test_a_state_file_that_is_gone_stops_all_starts(syncrond):
     assert daemon.wait_for_run("a")["state"] == "succeeded"
 
 
-def test_old_history_is_pruned_but_for_the_last_run(syncrond):
-    daemon = syncrond(JOB)
-    for count in 1, 2, 3:
-        daemon.request("a")
-        last = daemon.wait_for_run("a", count=count)
+def age_history(daemon, days):
     daemon.stop()
-    hours = 100 * 24
+    hours = days * 24
     alter_state(daemon, f"""
         UPDATE runs SET due_at = due_at - {hours} * 3600000,
                         ended_at = ended_at - {hours} * 3600000;
         UPDATE hours SET hour = hour - {hours}""")
-    daemon.start().wait_for(lambda: [each["id"] for each in daemon.runs()] == [last["id"]])
-    assert daemon.restart().get("/v1/status")["jobs"][0]["last_run"]["id"] == last["id"]
+    daemon.start()
+
+
+def test_old_history_is_pruned_but_for_the_last_run_once_the_clock_is_borne_out(syncrond):
+    daemon = syncrond(JOB + "[job b]\ncommand = /bin/true")
+    old = [daemon.run("a")["id"] for _ in range(3)]
+    age_history(daemon, days=1000)  # just as if the clock were years ahead
+    new = daemon.run("b")["id"]
+    daemon.restart()
+    assert stays(lambda: [each["id"] for each in daemon.runs()] == [*old, new], 0.3)
+
+    age_history(daemon, days=2)
+    daemon.wait_for(lambda: [each["id"] for each in daemon.runs()] == [old[-1], new])
+    assert daemon.restart().get("/v1/status")["jobs"][0]["last_run"]["id"] == old[-1]

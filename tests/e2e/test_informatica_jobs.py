@@ -209,3 +209,13 @@ def test_a_task_shares_pools_alerts_and_why_with_other_jobs(fivetran, informatic
     assert why.index("items") < why.index("syncronctl run copy")
     alert = wait_for((daemon.directory / "alerts").read_text)
     assert "items" in alert and "models" in alert
+
+
+def test_a_failure_is_seen_though_its_message_has_a_nul(informatica, start):
+    task = informatica.add("orders", duration=None)
+    daemon = start(PLAIN)
+    daemon.request("copy")
+    wait_for(lambda: task.loads)
+    informatica.finish(task, "failed", error="invalid byte \0 in row 7")
+    failure = daemon.wait_for_run("copy")
+    assert failure["state"] == "failed" and "invalid byte" in failure["message"]

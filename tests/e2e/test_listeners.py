@@ -130,7 +130,8 @@ def test_without_a_token_only_local_reading_is_served(listening):
     for host in "localhost", f"LOCALHOST:{port}", f"127.0.0.1:{port}", f"[::1]:{port}":
         assert http(port, "GET", "/v1/status", headers={"Host": host}).status == 200
     for headers in [{"Host": "example.test"}, {"Host": "127.0.0.1.example.test"},
-                    {"Host": "localhost.example.test:80"}, {"X-Forwarded-For": "192.0.2.1"}]:
+                    {"Host": "localhost.example.test:80"}, {"Host": "[::2]:80"}, {"Host": "["},
+                    {"X-Forwarded-For": "192.0.2.1"}]:
         assert http(port, "GET", "/v1/status", headers=headers).status == 403
     assert http(port, "GET", "/v1/status", headers=BEARER).status == 401
     assert http(port, "POST", "/v1/jobs/closed/run").status == 403

@@ -211,3 +211,11 @@ def test_a_diamond_joins_once_and_resumes_from_its_failed_side(fivetran, syncron
 
     daemon.ctl("run", "right", "--wait")
     assert sync_counts() == [2, 2, 3, 2]
+
+
+@pytest.mark.parametrize("exists, command", [(True, "unpause a"), (False, "list")])
+def test_a_remedy_names_the_jobs_account(fivetran, syncrond, exists, command):
+    if exists:
+        fivetran.add("a", paused=True)
+    daemon = syncrond("[fivetran eu]\n[job a]\nconnector = a\naccount = eu")
+    assert f"`syncronctl connector {command} --account eu`" in daemon.run("a")["message"]

@@ -104,3 +104,13 @@ def test_the_traffic_fits_fivetrans_definition(fivetran, account, requested, ope
     daemon.ctl("cancel", "models")
     daemon.wait_for(lambda: [r for r in fivetran.seen("POST", "*/cancel") if r.reply], "a cancel")
     openapi.check([request for request in fivetran.seen() if request.reply])
+
+
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_gateways_refusal_does_not_end_a_run(fivetran, account, requested, status):
+    models = account.add("keen_owl", duration=None)
+    gateway = fivetran.fault("GET", status=status, body="<html>No route</html>")
+    daemon = requested()
+    assert daemon.wait_for_run("models", "running", "failed", "skipped")["state"] == "running"
+    account.finish(models, "SUCCEEDED")
+    assert daemon.wait_for_run("models")["state"] == "succeeded" and gateway.hits == 1

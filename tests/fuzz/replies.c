@@ -34,7 +34,6 @@ static void try_fivetran(const GString *body)
 	reply_parse_connections(body, &selection, findings);
 	reply_parse_history(body, "id", FUZZ_TIME, findings);
 	touch_findings(findings);
-	reply_is_fivetrans(body);
 	reply_refusal(404, body);
 	reply_parse_start(body);
 }

@@ -1,5 +1,7 @@
 #include "provider/fivetran/reply.h"
 
+#include "fivetran/api.h"
+
 #include <string.h>
 
 #define IDLE "'status':{'sync_state':'scheduled'}"
@@ -69,7 +71,7 @@ static void test_real_replies(void)
 	g_assert_false(reply_parse_connection(deleted, &everything, none));
 	g_assert_cmpint(reply_parse_start(deleted).verdict, ==, START_ACCEPTED);
 	g_assert_cmpint(reply_refusal(404, route), ==, REASON_NONE);
-	g_assert_true(reply_is_fivetrans(throttled));
+	g_assert_true(fivetran_reply_is_own(&(HttpReply){ .body = throttled }));
 }
 
 static void test_states_and_obstacles(void)

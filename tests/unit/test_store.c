@@ -217,6 +217,28 @@ static void test_pruning_spares_what_is_needed_and_leaves_nothing_else(void)
 	g_assert_cmpint(count(store, "SELECT count(*) FROM hours"), <=, 3);
 }
 
+static WallTime cutoff_at(Store *store, WallTime now)
+{
+	Pruning pruning;
+
+	g_assert_true(history_prune_begin(store, now, 90 * DAY, &pruning, NULL));
+	return pruning.cutoff;
+}
+
+static void test_pruning_believes_the_clock_as_far_as_runs_bear_it_out(void)
+{
+	g_autoptr(Store) store = store_open_in_memory();
+	const WallTime ended = EPOCH + MINUTE, leapt = ended + 1000 * DAY;
+
+	g_assert_cmpint(cutoff_at(store, ended), ==, ended - 90 * DAY);
+	save_run(store, 1, RUN_SUCCEEDED, EPOCH, 0);
+	g_assert_cmpint(cutoff_at(store, ended + HOUR), ==, ended + HOUR - 90 * DAY);
+	g_assert_cmpint(cutoff_at(store, leapt), ==, ended - 89 * DAY);
+	save_run(store, 2, RUN_SUCCEEDED, leapt - MINUTE, 0);
+	g_assert_cmpint(cutoff_at(store, leapt + DAY - 1), ==, ended - 89 * DAY);
+	g_assert_cmpint(cutoff_at(store, leapt + DAY), ==, leapt - 89 * DAY);
+}
+
 static void test_a_full_disk_loses_only_its_transaction(void)
 {
 	g_autoptr(Store) store = store_open_in_memory();
@@ -275,6 +297,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/store/requests", test_a_request_gives_each_change_once);
 	g_test_add_func("/store/pruning",
 			test_pruning_spares_what_is_needed_and_leaves_nothing_else);
+	g_test_add_func("/store/clock", test_pruning_believes_the_clock_as_far_as_runs_bear_it_out);
 	g_test_add_func("/store/full", test_a_full_disk_loses_only_its_transaction);
 	g_test_add_func("/store/outbox", test_each_notifier_has_its_own_queue);
 	return g_test_run();

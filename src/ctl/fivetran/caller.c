@@ -14,7 +14,6 @@
 #define FIRST_READ_PAUSE (SECOND / 4)
 /* Only a reply tells how much quota is back, so a sparing caller sends one request this often. */
 #define SPARING_PAUSE (2 * MINUTE)
-#define PAGE_SIZE "1000"
 
 enum {
 	READ_ATTEMPTS = 3,
@@ -164,11 +163,11 @@ static void exchange(Caller *caller, const FivetranCall *calls, HttpReply **repl
 		while (!replies[i])
 			event_base_loop(caller->events, EVLOOP_ONCE);
 
-		const int64_t left = http_reply_number(replies[i], "x-rate-limit-remaining");
+		const int64_t left = http_reply_number(replies[i], FIVETRAN_REMAINING_HEADER);
 
 		if (left >= 0) {
 			caller->remaining = remaining = MIN(remaining, left);
-			caller->quota = http_reply_number(replies[i], "x-rate-limit");
+			caller->quota = http_reply_number(replies[i], FIVETRAN_QUOTA_HEADER);
 		}
 	}
 }
@@ -246,7 +245,7 @@ static void scrub(const Caller *caller, json_t *value, bool prose)
 
 static json_t *parse_scrubbed(const Caller *caller, const HttpReply *reply)
 {
-	json_t *envelope = fivetran_reply_envelope(reply);
+	json_t *envelope = http_reply_json(reply);
 
 	scrub(caller, envelope, false);
 	if (caller->secrets->len > 0)
@@ -339,7 +338,7 @@ json_t *caller_list(Caller *caller, const FivetranCall *call, GError **error)
 	while (*query)
 		query += 2;
 	query[0] = "limit";
-	query[1] = PAGE_SIZE;
+	query[1] = FIVETRAN_PAGE_LIMIT;
 	query[2] = "cursor";
 	for (int pages = 0; pages < MAX_PAGES; pages++) {
 		g_autoptr(json_t) data = caller_fetch(caller, &paged, error);

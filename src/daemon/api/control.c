@@ -106,7 +106,7 @@ static bool check_remote(Call *call, bool has_flags, GError **error)
 		return false;
 	if (!job->remote)
 		return call_refuse(call, STATUS_FORBIDDEN, error,
-				   "%s cannot be requested remotely without `remote = yes`",
+				   "'%s' cannot be requested remotely without `remote = yes`",
 				   job->name);
 	return !has_flags || call_refuse(call, STATUS_FORBIDDEN, error,
 					 "a remote request takes no parameter but 'awaited'");

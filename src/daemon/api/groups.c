@@ -25,6 +25,7 @@ typedef struct {
 	FivetranAccess *access;
 	const char *group_id; /* NULL while its groups are being listed */
 	const char *group_name;
+	FivetranPaging paging;
 	GHashTable *targets; /* what its jobs may call the group's connectors, in lower case */
 } Search;
 
@@ -38,6 +39,7 @@ static void search_clear(void *data)
 	g_ptr_array_unref(search->jobs);
 	g_clear_pointer(&search->access, fivetran_access_free);
 	g_hash_table_unref(search->targets);
+	g_free(search->paging.cursor);
 }
 
 static void search_unref(void *search)
@@ -53,13 +55,14 @@ static bool fail_to_ask(const Search *search, const char *cause, GError **error)
 
 static void on_page(const HttpReply *reply, void *data);
 
-static bool fetch_page(Search *search, const char *cursor, GError **error)
+static bool fetch_page(Search *search, GError **error)
 {
 	const Service *service = search->call->service;
 	const FivetranCall page = { .endpoint = search->group_id ? &fivetran_list_group_connections
 								 : &fivetran_list_groups,
 				    .segments = { search->group_id },
-				    .query = { "limit", "1000", "cursor", cursor } };
+				    .query = { "limit", FIVETRAN_PAGE_LIMIT, "cursor",
+					       search->paging.cursor } };
 
 	if (!engine_grant_request(service->engine, search->account->name, clock_now()))
 		return fail_to_ask(search, "its request quota is used up", error);
@@ -98,7 +101,7 @@ static bool search_next_account(Search *search, GError **error)
 		search->access = fivetran_access_new(search->account);
 		search->group_id = NULL;
 		g_hash_table_remove_all(search->targets);
-		return fetch_page(search, NULL, error);
+		return fetch_page(search, error);
 	}
 	return conclude(search, error);
 }
@@ -156,10 +159,13 @@ static bool take_page(Search *search, const json_t *page, GError **error)
 		if (id)
 			(of_groups ? consider_group : add_connector)(search, id, name ? name : id);
 	}
-	if (of_groups && search->group_id)
-		return fetch_page(search, NULL, error);
-	if (cursor && *cursor)
-		return fetch_page(search, cursor, error);
+
+	const bool group_found = of_groups && search->group_id;
+
+	if (!fivetran_turn_page(&search->paging, group_found ? NULL : cursor))
+		return fail_to_ask(search, "its pages never end", error);
+	if (group_found || search->paging.cursor)
+		return fetch_page(search, error);
 	collect_jobs(search);
 	return search_next_account(search, error);
 }

@@ -2,14 +2,13 @@
 #include "daemon/api/routes.h"
 
 #include "base/clock.h"
+#include "http/client.h"
 
-#include <arpa/inet.h>
 #include <string.h>
 
 enum {
 	/* Slow requests count for more, so that a listener gets at most 1/this of the loop. */
 	LOOP_SHARE = 4,
-	LOOPBACK_NETWORK = 127,
 };
 
 typedef struct {
@@ -85,13 +84,10 @@ static char *presented_token(const Call *call, const char *header)
 
 static bool names_loopback(const char *host)
 {
-	g_autofree char *name = g_strndup(host, strcspn(host, ":"));
-	struct in_addr address;
+	g_autofree char *name = *host == '[' ? g_strndup(host + 1, strcspn(host + 1, "]"))
+					     : g_strndup(host, strcspn(host, ":"));
 
-	if (inet_pton(AF_INET, name, &address) == 1)
-		return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == LOOPBACK_NETWORK;
-	return g_ascii_strcasecmp(name, "localhost") == 0 || g_str_equal(host, "[::1]") ||
-	       g_str_has_prefix(host, "[::1]:");
+	return http_host_is_loopback(name) && !strcasestr(name, ".localhost");
 }
 
 /* Neither relayed by a proxy, nor sent by a page whose own name was pointed at loopback. */

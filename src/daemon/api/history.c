@@ -182,6 +182,6 @@ bool get_job_output(Call *call, GError **error)
 	    !history_last_started(call->service->host.store, call->subject, &id, error))
 		return false;
 	return id ? write_output(call, id, error)
-		  : fail_with(error, ERROR_NOT_FOUND, "no run of %s has started yet",
+		  : fail_with(error, ERROR_NOT_FOUND, "no run of '%s' has started yet",
 			      call->subject);
 }

@@ -7,12 +7,14 @@ void write_run(Writer *out, const char *key, const RunRecord *run)
 		return;
 	}
 	write_open(out, key, '{');
-	write_number(out, "id", run->id);
-	if (!out->sparse)
+	if (!out->sparse) {
+		write_number(out, "id", run->id);
 		write_text(out, "job", run->job);
+	}
 	write_text(out, "state", run_state_words[run->state]);
 	write_text(out, "reason", reason_words[run->reason]);
-	write_text(out, "message", run->message);
+	if (!out->sparse || run->state != RUN_SUCCEEDED)
+		write_text(out, "message", run->message);
 	write_time(out, "started_at", run->started_at);
 	write_time(out, "ended_at", run->ended_at);
 	if (!out->sparse) {

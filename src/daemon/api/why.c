@@ -58,25 +58,25 @@ static void append_word(GString *command, const char *word)
 
 static void suggest(Inquiry *inquiry, const char *verb, const char *operand, const char *account)
 {
+	g_autofree char *option = account_option(account);
 	GString *command = g_string_append(g_string_new("syncronctl "), verb);
 
 	if (operand)
 		append_word(command, operand);
-	if (account)
-		append_word(g_string_append(command, " --account"), account);
+	g_string_append(command, option);
 	g_ptr_array_add(inquiry->commands, g_string_free(command, false));
 }
 
 static void suggest_remedy(Inquiry *inquiry, const JobConfig *job, Reason reason)
 {
-	const char *verb = remedies[reason].verb, *space = strchr(job->account->name, ' ');
+	const char *verb = remedies[reason].verb;
 
 	if (!verb)
 		return;
 	if (remedies[reason].operand != OF_CONNECTOR)
 		suggest(inquiry, verb, remedies[reason].operand == OF_JOB ? job->name : NULL, NULL);
 	else if (job->kind == KIND_CONNECTOR)
-		suggest(inquiry, verb, job->target, space ? space + 1 : NULL);
+		suggest(inquiry, verb, job->target, job->account->name);
 }
 
 static bool went_wrong(const RunRecord *run)
@@ -133,7 +133,7 @@ static void describe_run(GString *text, const RunRecord *run)
 				       upstream_faults[run->reason]);
 	else if (run->message && (run->reason || run->state == RUN_WAITING))
 		g_string_append_printf(text, ". %s", run->message);
-	else
+	if (!strchr(".!?", text->str[text->len - 1]) && !g_str_has_suffix(text->str, "…"))
 		g_string_append_c(text, '.');
 }
 

@@ -8,11 +8,6 @@ enum {
 	STATUS_CANCELLED = 30,
 };
 
-static json_t *parse_envelope(const HttpReply *reply)
-{
-	return json_loadb(reply->body->str, reply->body->len, JSON_ALLOW_NUL, NULL);
-}
-
 static bool take_handle(const json_t *run, RestFinding *finding)
 {
 	const int64_t id = json_get_integer(run, "id");
@@ -40,7 +35,7 @@ static char *describe_failure(const json_t *run, const char *handle)
 
 bool dbt_parse_read(const HttpReply *reply, RestFinding *finding)
 {
-	g_autoptr(json_t) envelope = parse_envelope(reply);
+	g_autoptr(json_t) envelope = http_reply_json(reply);
 	const json_t *run = json_object_get(envelope, "data");
 	const int64_t status = json_get_integer(run, "status");
 
@@ -67,7 +62,7 @@ bool dbt_parse_read(const HttpReply *reply, RestFinding *finding)
 
 bool dbt_parse_start(const HttpReply *reply, RestFinding *finding)
 {
-	g_autoptr(json_t) envelope = parse_envelope(reply);
+	g_autoptr(json_t) envelope = http_reply_json(reply);
 
 	return take_handle(json_object_get(envelope, "data"), finding);
 }
@@ -79,7 +74,7 @@ char *dbt_parse_problem(const HttpReply *reply)
 	if (http_reply_ok(reply))
 		return g_strdup_printf("HTTP %d without the expected data", reply->status);
 
-	g_autoptr(json_t) envelope = parse_envelope(reply);
+	g_autoptr(json_t) envelope = http_reply_json(reply);
 	const char *message = json_get_text(json_object_get(envelope, "status"), "user_message");
 
 	return message && *message ? g_strdup_printf("HTTP %d: %s", reply->status, message)

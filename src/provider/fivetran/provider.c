@@ -9,8 +9,6 @@
 #define HISTORY_ABSENCE_REMEMBERED DAY
 
 enum {
-	/* A quarter of the smallest quota, which is a trial account's. */
-	ASSUMED_READS_PER_HOUR = 125,
 	MAX_DETAIL_CHARACTERS = 600,
 };
 
@@ -69,8 +67,8 @@ Exchange answer_exchange(const Answer *answer)
 {
 	Exchange exchange = exchange_from_reply(answer->reply);
 
-	exchange.quota = http_reply_number(answer->reply, "x-rate-limit");
-	exchange.remaining = http_reply_number(answer->reply, "x-rate-limit-remaining");
+	exchange.quota = http_reply_number(answer->reply, FIVETRAN_QUOTA_HEADER);
+	exchange.remaining = http_reply_number(answer->reply, FIVETRAN_REMAINING_HEADER);
 	return exchange;
 }
 
@@ -91,7 +89,8 @@ void answer_report(const Answer *answer, bool understood)
 
 char *answer_remedy(const Answer *answer, Reason obstacle, const char *connector)
 {
-	g_autofree char *remedy = fivetran_remedy(obstacle, connector);
+	g_autofree char *remedy =
+		fivetran_remedy(obstacle, connector, answer->fivetran->base.account);
 
 	if (http_reply_ok(answer->reply) || obstacle == REASON_NOT_FOUND)
 		return g_steal_pointer(&remedy);
@@ -151,7 +150,7 @@ static StartResult start_result(const HttpReply *reply)
 	if (verdict != START_REFUSED)
 		return (StartResult){ verdict };
 	/* The read before it went through, so a gateway's refusal is likely to pass. */
-	if (!reply_is_fivetrans(reply->body))
+	if (!fivetran_reply_is_own(reply))
 		return (StartResult){ START_NOT_SENT };
 
 	const Reason reason = reply_refusal(reply->status, reply->body);
@@ -273,7 +272,7 @@ const ProviderClass fivetran_provider = {
 		.vendor = "Fivetran",
 		.target = "connector",
 		.execution = "sync",
-		.assumed_reads_per_hour = ASSUMED_READS_PER_HOUR,
+		.assumed_reads_per_hour = FIVETRAN_ASSUMED_READS_PER_HOUR,
 		.listable = true,
 		.repeatable = true,
 		.explains = true,

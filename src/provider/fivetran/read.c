@@ -1,15 +1,7 @@
 /* Reads of connectors: one by id, one by name, a group's or the whole account's. */
 #include "provider/fivetran/fivetran.h"
 
-#include "base/text.h"
-
 #include <string.h>
-
-#define PAGE_LIMIT "1000"
-
-enum {
-	MAX_PAGES = 250, /* a cursor that never ends must not use up the quota */
-};
 
 typedef struct {
 	Fivetran *fivetran;
@@ -19,8 +11,7 @@ typedef struct {
 	bool with_names;
 	char *group;        /* as the subject has it, by name or id; NULL where it has none */
 	const char *schema; /* in the subject, of a read by name */
-	char *cursor;
-	int pages;
+	FivetranPaging paging;
 	bool grant_used;
 	bool groups_fresh;      /* listed since this read began */
 	GHashTable *new_groups; /* while it lists them */
@@ -34,7 +25,7 @@ static void reading_clear(void *data)
 
 	g_free(reading->subject);
 	g_free(reading->group);
-	g_free(reading->cursor);
+	g_free(reading->paging.cursor);
 	g_clear_pointer(&reading->new_groups, g_hash_table_unref);
 }
 
@@ -56,16 +47,6 @@ static bool reading_send(Reading *reading, const FivetranCall *call, Answered an
 	reading->grant_used = true;
 	fivetran_request(reading->fivetran, call, answered, reading, reading_clear);
 	return true;
-}
-
-/* Fails if the pages would go on for ever. */
-static bool reading_turn_page(Reading *reading, const char *cursor)
-{
-	const bool repeats = cursor && g_strcmp0(cursor, reading->cursor) == 0;
-
-	text_set(&reading->cursor, cursor);
-	reading->pages = cursor ? reading->pages + 1 : 0;
-	return !repeats && reading->pages < MAX_PAGES;
 }
 
 static void reading_refuse(const Reading *reading, const Answer *answer, Reason obstacle)
@@ -101,7 +82,7 @@ static void groups_request(Reading *reading)
 {
 	const FivetranCall call = {
 		.endpoint = &fivetran_list_groups,
-		.query = { "limit", PAGE_LIMIT, "cursor", reading->cursor },
+		.query = { "limit", FIVETRAN_PAGE_LIMIT, "cursor", reading->paging.cursor },
 	};
 
 	if (!reading_send(reading, &call, groups_answered))
@@ -119,10 +100,10 @@ static void groups_answered(const Answer *answer, void *data)
 		(http_reply_ok(reply)
 			 ? reply_parse_groups(reply->body, reading->new_groups, findings)
 			 : reply_refusal(reply->status, reply->body) == REASON_FORBIDDEN) &&
-		reading_turn_page(reading, findings->cursor);
+		fivetran_turn_page(&reading->paging, findings->cursor);
 
 	answer_report(answer, understood);
-	if (understood && reading->cursor) {
+	if (understood && reading->paging.cursor) {
 		groups_request(reading);
 		return;
 	}
@@ -195,19 +176,20 @@ static bool reading_parse(Reading *reading, const GString *body, Findings *findi
 			  : reading->schema ? is_subject
 					    : is_target,
 		.data = reading,
+		.account = reading->fivetran->base.account,
 	};
 
 	if (by_id)
 		return reply_parse_connection(body, &selection, findings);
 	return reply_parse_connections(body, &selection, findings) &&
-	       reading_turn_page(reading, findings->cursor);
+	       fivetran_turn_page(&reading->paging, findings->cursor);
 }
 
 /* The name may since have passed to another group. */
 static void reading_found_none(Reading *reading, const Answer *answer, Reason obstacle)
 {
 	if (reading->schema && !reading->groups_fresh) {
-		reading_turn_page(reading, NULL);
+		fivetran_turn_page(&reading->paging, NULL);
 		groups_await(reading);
 	} else {
 		reading_refuse(reading, answer, obstacle);
@@ -231,7 +213,7 @@ static void connections_answered(const Answer *answer, void *data)
 	/* A refused list counts as an empty one, so that single reads decide. */
 	if (!parsed && !refusal)
 		reading_end(reading, false);
-	else if (parsed && reading->cursor && !(single && found))
+	else if (parsed && reading->paging.cursor && !(single && found))
 		reading_advance(reading);
 	else if (single && !found)
 		reading_found_none(reading, answer, refusal ? refusal : REASON_NOT_FOUND);
@@ -247,8 +229,8 @@ static FivetranCall reading_call(const Reading *reading, const char *group_id)
 		.endpoint =
 			group_id ? &fivetran_list_group_connections : &fivetran_list_connections,
 		.segments = { group_id },
-		.query = { "limit", PAGE_LIMIT, "schema", reading->schema, "cursor",
-			   reading->cursor },
+		.query = { "limit", FIVETRAN_PAGE_LIMIT, "schema", reading->schema, "cursor",
+			   reading->paging.cursor },
 	};
 }
 
@@ -258,7 +240,7 @@ static void reading_advance(Reading *reading)
 	const char *known = reading->schema ? groups_find(groups, reading->group) : NULL;
 	const bool lacks_groups = reading->schema ? !known : reading->with_names && !groups;
 
-	if (lacks_groups && !reading->groups_fresh && !reading->cursor) {
+	if (lacks_groups && !reading->groups_fresh && !reading->paging.cursor) {
 		groups_await(reading);
 		return;
 	}

@@ -112,25 +112,29 @@ static Span span_of(const GString *body)
 	return (Span){ body->str, body->str + body->len };
 }
 
-char *fivetran_remedy(Reason obstacle, const char *connector)
+/* In these, @ stands for the connector and + for the option that chooses its account. */
+char *fivetran_remedy(Reason obstacle, const char *connector, const char *account)
 {
 	static const char *const remedies[REASON_COUNT] = {
 		[REASON_PAUSED] = "The connector @ is paused. Resume it in Fivetran, or with "
-				  "'syncronctl connector unpause @'.",
+				  "`syncronctl connector unpause @+`.",
 		[REASON_INCOMPLETE] = "The connector @ has never passed its setup tests. Finish "
-				      "setting it up, then try 'syncronctl connector test @'.",
+				      "setting it up, then try `syncronctl connector test @+`.",
 		[REASON_NOT_MANUAL] = "The connector @ is on Fivetran's own schedule. Hand it over "
-				      "with 'syncronctl adopt', or give the job 'action = watch'.",
+				      "with `syncronctl adopt`, or give the job `action = watch`.",
 		[REASON_NOT_FOUND] = "Fivetran has no connector @ that this API key can see. Check "
-				     "the job against 'syncronctl connector list'.",
+				     "the job against `syncronctl connector list+`.",
 		[REASON_FORBIDDEN] = "The API key lacks a permission for the connector @. Give its "
 				     "owner a role in Fivetran that may manage the connector.",
 		[REASON_REJECTED] = "Fivetran turned down the request for the connector @. Check "
-				    "the job against 'syncronctl connector show @'.",
+				    "the job against `syncronctl connector show @+`.",
 	};
-	g_auto(GStrv) pieces = g_strsplit(remedies[obstacle], "@", -1);
+	g_autofree char *option = account_option(account);
+	GString *remedy = g_string_new(remedies[obstacle]);
 
-	return g_strjoinv(connector, pieces);
+	g_string_replace(remedy, "+", option, 0);
+	g_string_replace(remedy, "@", connector, 0);
+	return g_string_free(remedy, false);
 }
 
 /* A state that is new to us counts as idle: the stamps still tell when a sync has ended. */
@@ -239,7 +243,8 @@ static void visit_connection(const Span *slots, void *data)
 	seen.full_load = span_is(slots[IS_HISTORICAL_SYNC], "true");
 	seen.obstacle = obstacle_of(slots);
 	if (seen.obstacle)
-		seen.remedy = keep(strings, fivetran_remedy(seen.obstacle, seen.id));
+		seen.remedy = keep(
+			strings, fivetran_remedy(seen.obstacle, seen.id, walk->selection->account));
 	seen.detail = tasks_text(slots[TASKS], strings);
 	g_array_append_val(walk->findings->items, seen);
 }
@@ -330,13 +335,6 @@ static json_t *code_of(const GString *body)
 	    *envelope[CODE].start != '"')
 		return NULL;
 	return span_json(envelope[CODE]);
-}
-
-bool reply_is_fivetrans(const GString *body)
-{
-	g_autoptr(json_t) code = code_of(body);
-
-	return code != NULL;
 }
 
 Reason reply_refusal(int status, const GString *body)

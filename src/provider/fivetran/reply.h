@@ -21,6 +21,7 @@ typedef struct {
 	GHashTable *groups; /* each group's name by its id; may be NULL */
 	bool (*wanted)(const char *id_or_name, void *data); /* NULL wants all */
 	void *data;
+	const char *account; /* its name, for the remedies; may be NULL */
 } Selection;
 
 /* These four fail on a body that is not what the endpoint should answer. */
@@ -34,9 +35,6 @@ bool reply_parse_groups(const GString *body, GHashTable *groups, Findings *findi
 /* Finds the first sync that ended badly at or after `since`, if there is one. */
 bool reply_parse_history(const GString *body, const char *id, WallTime since, Findings *findings);
 
-/* Whether it is in Fivetran's envelope, and so is no gateway's error page. */
-bool reply_is_fivetrans(const GString *body);
-
 /*
  * What a 4xx says of the thing asked for: REASON_NOT_FOUND, REASON_FORBIDDEN or REASON_REJECTED.
  * REASON_NONE if it is not about that, as when the route is not served.
@@ -47,4 +45,4 @@ Reason reply_refusal(int status, const GString *body);
 StartResult reply_parse_start(const GString *body);
 
 /* The sentence on an obstacle to starting the connector. */
-char *fivetran_remedy(Reason obstacle, const char *connector);
+char *fivetran_remedy(Reason obstacle, const char *connector, const char *account);

@@ -137,14 +137,16 @@ static Activity task_activity(const Task *task)
 	return ingestion_is_active(task->state) ? ACTIVITY_BUSY : ACTIVITY_IDLE;
 }
 
-static char *deploy_remedy(const char *target, const Task *task)
+static char *deploy_remedy(const Informatica *self, const char *target, const Task *task)
 {
+	g_autofree char *option = account_option(self->base.account);
+
 	return g_strdup_printf(
 		"The Informatica task '%s' %s; deploy it with `syncronctl informatica "
-		"deploy %" PRId64 " --wait`.",
+		"deploy %" PRId64 " --wait%s`.",
 		target,
 		task->state == INGESTION_DEPLOY_FAILED ? "failed to deploy" : "is not deployed",
-		task->id);
+		task->id, option);
 }
 
 static void answer_found(const Errand *errand, const Look *look)
@@ -166,7 +168,7 @@ static void answer_found(const Errand *errand, const Look *look)
 
 	if (!ingestion_has_job(task->state)) {
 		seen.obstacle = REASON_INCOMPLETE;
-		seen.remedy = remedy = deploy_remedy(look->subject, task);
+		seen.remedy = remedy = deploy_remedy(errand->self, look->subject, task);
 	} else if (task->state == INGESTION_COMPLETED) {
 		seen.outcome = OUTCOME_SUCCEEDED;
 		seen.marks.succeeded = mark;
@@ -345,7 +347,7 @@ static void informatica_start(Provider *provider, const Start *start)
 		start_end(self, start->run, START_NOT_SENT);
 	} else if (!ingestion_has_job(task->state)) {
 		start_refuse(self, start->run, REASON_INCOMPLETE,
-			     deploy_remedy(start->target, task));
+			     deploy_remedy(self, start->target, task));
 	} else if (ingestion_is_active(task->state)) {
 		start_end(self, start->run, START_BUSY);
 	} else if (!action) {

@@ -2,11 +2,6 @@
 #include "fivetran/api.h"
 #include "provider/transformation/reply.h"
 
-enum {
-	/* A quarter of the smallest quota, which is a trial account's. */
-	ASSUMED_READS_PER_HOUR = 125,
-};
-
 static void *access_new(const AccountConfig *account)
 {
 	return fivetran_access_new(account);
@@ -66,8 +61,8 @@ static void configure(Provider *provider, const AccountConfig *account)
 		.problem = problem,
 		.redact = redact,
 		.remedy = remedy,
-		.quota_header = "x-rate-limit",
-		.remaining_header = "x-rate-limit-remaining",
+		.quota_header = FIVETRAN_QUOTA_HEADER,
+		.remaining_header = FIVETRAN_REMAINING_HEADER,
 	};
 
 	rest_configure(provider, &dialect, account);
@@ -78,7 +73,7 @@ const ProviderClass transformation_provider = {
 		.vendor = "Fivetran",
 		.target = "transformation",
 		.execution = "run",
-		.assumed_reads_per_hour = ASSUMED_READS_PER_HOUR,
+		.assumed_reads_per_hour = FIVETRAN_ASSUMED_READS_PER_HOUR,
 		.stoppable = true,
 	},
 	.size = sizeof(RestProvider),

@@ -46,7 +46,7 @@ bool transformation_parse_read(const HttpReply *reply, RestFinding *finding)
 {
 	if (!http_reply_ok(reply)) {
 		finding->obstacle = rest_refusal(reply->status);
-		return finding->obstacle != REASON_REJECTED;
+		return finding->obstacle != REASON_REJECTED && fivetran_reply_is_own(reply);
 	}
 
 	g_autoptr(json_t) data = fivetran_reply_data(reply);
@@ -71,10 +71,7 @@ bool transformation_parse_read(const HttpReply *reply, RestFinding *finding)
 	return true;
 }
 
-/* A proxy's 200 is no proof that Fivetran heard. */
 bool transformation_parse_start(const HttpReply *reply, RestFinding *finding G_GNUC_UNUSED)
 {
-	g_autoptr(json_t) envelope = json_loadb(reply->body->str, reply->body->len, 0, NULL);
-
-	return json_get_text(envelope, "code") != NULL;
+	return fivetran_reply_is_own(reply);
 }
