@@ -20,7 +20,25 @@ static void sound_alarm(void *account)
 	alerts_account(account, true);
 }
 
-static void recover(Account *account);
+/* The runs that wait for the API say why. */
+static void set_problem(Account *account, const char *problem)
+{
+	const bool changed = g_strcmp0(problem, account->problem) != 0;
+
+	text_set(&account->problem, problem);
+	for (size_t i = 0; changed && i < account->followed->len; i++)
+		run_poke(((Target *)account->followed->pdata[i])->owner);
+}
+
+static void recover(Account *account)
+{
+	account->failures = 0;
+	account->resting_until = 0;
+	account->trouble = EXCHANGE_OK;
+	set_problem(account, NULL);
+	timer_set(&account->engine->timers, &account->alarm, TIME_NEVER);
+	alerts_account(account, false);
+}
 
 /* With nothing to send, no reply will show that the trouble is over. */
 static void end_silence(void *owner)
@@ -97,26 +115,6 @@ Scope *account_group(Account *account, const char *name)
 	return group;
 }
 
-/* The runs that wait for the API say why. */
-static void set_problem(Account *account, const char *problem)
-{
-	const bool changed = g_strcmp0(problem, account->problem) != 0;
-
-	text_set(&account->problem, problem);
-	for (size_t i = 0; changed && i < account->followed->len; i++)
-		run_poke(((Target *)account->followed->pdata[i])->owner);
-}
-
-static void recover(Account *account)
-{
-	account->failures = 0;
-	account->resting_until = 0;
-	account->trouble = EXCHANGE_OK;
-	set_problem(account, NULL);
-	timer_set(&account->engine->timers, &account->alarm, TIME_NEVER);
-	alerts_account(account, false);
-}
-
 void account_configure(Account *account, const AccountConfig *config)
 {
 	account->used = config->used;
@@ -140,7 +138,7 @@ void account_retire(Account *account)
 {
 	/* Without its secrets, nothing there could ever be seen to end. */
 	for (size_t i = account->followed->len; !account->reachable && i > 0; i--)
-		target_end_linger(account->followed->pdata[i - 1]);
+		linger_end(account->followed->pdata[i - 1]);
 	if (!account->used && account->followed->len == 0)
 		recover(account);
 }
@@ -237,9 +235,10 @@ static char *suffer(Account *account, const Exchange *exchange)
 	}
 	if (exchange->result == EXCHANGE_UNAUTHORIZED) {
 		rest(account, GRACE, LONGEST_UNAUTHORIZED_REST);
-		return g_strdup_printf("[%s] refuses the credentials (%s). Replace them, "
-				       "then `syncronctl reload`.",
-				       account->name, problem);
+		return g_strdup_printf(
+			"[%s] refuses the credentials (%s). Replace them, then "
+			"`syncronctl reload`; or restart, if systemd passes them in.",
+			account->name, problem);
 	}
 	rest(account, SECOND, LONGEST_REST);
 	if (account->failures < FAILURES_TO_DEGRADE && !account->problem)

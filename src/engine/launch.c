@@ -200,7 +200,7 @@ static bool heed_look(Run *run)
 		return true;
 	}
 	if (sight->activity == ACTIVITY_STEADY) {
-		target_end_linger(target);
+		linger_end(target);
 		run_end(run, RUN_SUCCEEDED, REASON_NONE, "The %s is running.",
 			target->traits->target);
 		return true;

@@ -106,10 +106,15 @@ bool target_is_occupied(const Target *target);
 bool target_is_listed(const Target *target);
 void target_set_onlooker(Run *run, Target *target);
 void target_look(Target *target, Moment after, Tick at);
-void target_linger(Target *target, Gate *pool, Tick unseen_until);
-void target_end_linger(Target *target);
-void target_stop(Target *target, RunId run);
-void target_note_end(Target *target);
+
+/* linger.c: executions that outlive their run */
+void linger_begin(Target *target, Gate *pool, Tick unseen_until);
+void linger_check(Target *target);
+void linger_end(Target *target);
+void linger_stop(Target *target, RunId run);
+
+/* cues.c: word of an end */
+void cues_note_end(Target *target);
 
 /* watch.c: jobs that only watch */
 void watch_attach(Job *job);

@@ -198,7 +198,7 @@ static void cancel_job(Job *job, const char *why, GArray *runs)
 	Target *target = idle && job->config ? job_target(job) : NULL;
 
 	if (target && target->traits->stays_up && !target->owner)
-		target_stop(target, 0);
+		linger_stop(target, 0);
 }
 
 bool engine_cancel(Engine *engine, const char *const *names, const char *by, GArray *runs, Now now,

@@ -72,7 +72,7 @@ static bool read_linger(Engine *engine, G_GNUC_UNUSED const char *name, const js
 		note_target(target);
 		return true;
 	}
-	target_linger(target, pool, engine->now.tick + (target->traits->by_handle ? 0 : GRACE));
+	linger_begin(target, pool, engine->now.tick + (target->traits->by_handle ? 0 : GRACE));
 	target_look(target, target->linger.since, engine->now.tick);
 	return true;
 }

@@ -1,11 +1,6 @@
 /* What has been seen of each target. Targets are small, and are kept as long as the engine. */
 #include "engine/parts.h"
 
-/* More cues than this for one execution are noise, and cause no read. */
-#define MAX_CUES 3
-
-#define MAX_REPEATED_STOPS 3
-
 Target *target_find(const Account *account, JobKind kind, const char *key)
 {
 	return account && key ? g_hash_table_lookup(account->targets[kind], key) : NULL;
@@ -172,99 +167,13 @@ Target *target_observe(Account *account, JobKind kind, const Observation *observ
 	return target;
 }
 
-void target_linger(Target *target, Gate *pool, Tick unseen_until)
-{
-	target_end_linger(target);
-	target->linger.active = true;
-	target->linger.pool = pool;
-	target->linger.since = engine_moment(target->account->engine);
-	target->linger.unseen_until = unseen_until;
-	if (pool)
-		pool->taken++;
-	note_target(target);
-	pace_refresh(target);
-}
-
-void target_end_linger(Target *target)
-{
-	if (!target->linger.active)
-		return;
-	if (target->linger.pool)
-		target->linger.pool->taken--;
-	gate_stir(target->account->engine, target->linger.pool);
-	target->linger.active = false;
-	target->linger.pool = NULL;
-	target->linger.stops_left = 0;
-	note_target(target);
-	pace_refresh(target);
-}
-
-static void queue_stop(Target *target)
-{
-	Account *account = target->account;
-
-	if (!target->stopping)
-		g_queue_push_tail(&account->stopping, target);
-	target->stopping = true;
-	target->linger.stopped_at = MAX(account->engine->now.tick, account->silent_until);
-	planner_stir(account);
-}
-
-/* A stop may be lost, or turned down because the execution has not yet shown itself. */
-static bool pursue_stop(Target *target)
-{
-	const Sight *sight = &target->sight;
-	const bool runs = sight->activity == ACTIVITY_BUSY ||
-			  (sight->activity == ACTIVITY_STEADY && !target->owner);
-
-	if (marks_moved(sight->marks, target->linger.marks))
-		target->linger.stops_left = 0;
-	if (!runs || target->linger.stops_left == 0)
-		return false;
-	if (sight->asked.tick >= target->linger.stopped_at + GRACE) {
-		target->linger.stops_left--;
-		queue_stop(target);
-	}
-	target_look(target, target->linger.since, target->linger.stopped_at + GRACE);
-	return true;
-}
-
-static void check_linger(Target *target)
-{
-	const Sight *sight = &target->sight;
-
-	if (!target->linger.active || !moment_after(sight->asked, target->linger.since))
-		return;
-	if (pursue_stop(target) || sight->activity == ACTIVITY_BUSY)
-		target->linger.unseen_until = sight->asked.tick;
-	else if (sight->asked.tick >= target->linger.unseen_until)
-		target_end_linger(target);
-	else
-		target_look(target, target->linger.since, target->linger.unseen_until);
-}
-
-void target_stop(Target *target, RunId run)
-{
-	target->stop_for = run;
-	queue_stop(target);
-	/* One that was never read has no marks to tell its execution by. */
-	if (target->traits->announces ||
-	    (!target->traits->by_handle && !target->sight.asked.serial))
-		return;
-	if (!target->linger.active)
-		target_linger(target, NULL, target->account->engine->now.tick);
-	target->linger.stops_left = MAX_REPEATED_STOPS;
-	target->linger.marks = target->sight.marks;
-	target_look(target, target->linger.since, target->linger.stopped_at + GRACE);
-}
-
 /* Whoever still needs a look asks again on hearing the news. */
 void target_spread_news(Target *target)
 {
 	g_autoptr(GSList) watchers = g_slist_copy(target->watchers);
 
 	target->look_at = TIME_NEVER;
-	check_linger(target);
+	linger_check(target);
 	run_poke(target->owner);
 	for (const GSList *item = target->onlookers; item; item = item->next)
 		run_poke(item->data);
@@ -299,48 +208,6 @@ void target_look(Target *target, Moment after, Tick at)
 		return;
 	target->look_at = at;
 	planner_stir(target->account);
-}
-
-/* Cues are relied on for as long as each end is cued before a poll finds it. */
-void target_note_end(Target *target)
-{
-	if (target->traits->listable)
-		target->account->hooked = target->cued.serial != 0;
-	target->cued = (Moment){ 0 };
-	target->cues = 0;
-	target->unsettled = false;
-}
-
-static void cue(Target *target)
-{
-	Engine *engine = target->account->engine;
-
-	if (target->cued.serial &&
-	    engine->now.tick - target->cued.tick >= target->account->poll_max)
-		target->cues = 0;
-	if (target->cues >= MAX_CUES && !target->traits->announces) {
-		/* The true one may be among those ignored. */
-		target->account->hooked = false;
-		return;
-	}
-	if (!target->followed && !target->owner)
-		return;
-	target->cues++;
-	target->cued = engine_moment(engine);
-	pace_refresh(target);
-}
-
-void engine_cue(Engine *engine, const char *account_name, JobKind kind, const char *target_key,
-		Now now)
-{
-	engine->now = now;
-	for (size_t i = 0; i < engine->accounts->len; i++) {
-		Account *account = engine->accounts->pdata[i];
-		Target *target = target_find(account, kind, target_key);
-
-		if (target && (!account_name || g_str_equal(account_name, account->name)))
-			cue(target);
-	}
 }
 
 bool target_is_listed(const Target *target)

@@ -50,7 +50,7 @@ static void take_baseline(Run *run)
 		.forced = run->force && target_is_occupied(target),
 		.overdue_since = TIME_NEVER,
 	};
-	target_end_linger(target);
+	linger_end(target);
 	target->unsettled = false;
 	target->cues = 0;
 	target->cued = (Moment){ 0 };
@@ -170,11 +170,11 @@ static void take_late_answer(Run *run, const StartResult *result)
 	const bool may_run = result->verdict == START_ACCEPTED || result->verdict == START_DOUBTFUL;
 
 	if (!may_run || (target->traits->by_handle && !result->handle)) {
-		target_end_linger(target);
+		linger_end(target);
 	} else if (target->traits->stoppable) {
 		text_set(&target->handle, result->handle);
 		note_target(target);
-		target_stop(target, run->record.id);
+		linger_stop(target, run->record.id);
 	}
 }
 

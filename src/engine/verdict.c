@@ -20,7 +20,7 @@ Tick verdict_end_tick(const Target *target, Tick after)
 static void note_end(Run *run)
 {
 	run->ended_tick = verdict_end_tick(run->target, run->trigger.sent_at);
-	target_note_end(run->target);
+	cues_note_end(run->target);
 }
 
 void verdict_succeeded(Run *run)
@@ -115,7 +115,7 @@ void verdict_deferred(Run *run)
 
 	if (ours) {
 		run->deferrals++;
-		target_note_end(run->target);
+		cues_note_end(run->target);
 	}
 	if (run->deferrals > MAX_DEFERRALS || (ours && run_is_redefined(run)) ||
 	    run->job->config->fail_if_rescheduled) {
@@ -147,12 +147,12 @@ void verdict_let_go(Run *run, RunState state, Reason reason, const char *why)
 	const bool stops = state == RUN_TIMED_OUT ? traits->stops_at_timeout : traits->stoppable;
 
 	if (run->pool || traits->by_handle || stops)
-		target_linger(target, run->pool,
-			      run->trigger.seen_busy || traits->by_handle
-				      ? run->engine->now.tick
-				      : run->trigger.sent_at + run->start_timeout);
+		linger_begin(target, run->pool,
+			     run->trigger.seen_busy || traits->by_handle
+				     ? run->engine->now.tick
+				     : run->trigger.sent_at + run->start_timeout);
 	if (stops && run->phase == PHASE_FOLLOWING)
-		target_stop(target, run->record.id);
+		linger_stop(target, run->record.id);
 
 	if (stops)
 		run_describe(run, state, reason, NULL, "%s The %s is being stopped.", why,

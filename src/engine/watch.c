@@ -44,7 +44,7 @@ static void record_end(Job *job, bool succeeded)
 	job->watch_ended_at = run->ended_tick;
 	/* A run that is waiting this execution out makes up its own mind. */
 	if (!target->owner)
-		target_note_end(target);
+		cues_note_end(target);
 
 	if (succeeded)
 		run_end(run, RUN_SUCCEEDED, REASON_NONE, "The watched %s succeeded.", execution);
