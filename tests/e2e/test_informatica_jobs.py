@@ -200,7 +200,8 @@ def test_a_task_shares_pools_alerts_and_why_with_other_jobs(fivetran, informatic
     daemon.wait_for_run("copy", "running")
     daemon.request("shop")
     daemon.wait_for_reason("shop", "pool")
-    assert "a slot in the pool one" in daemon.ctl("why", "shop").stdout
+    why = daemon.ctl("why", "shop").stdout
+    assert why.index("a slot in the pool one") < why.index("copy has been running")
 
     informatica.finish(task, "warning", failed=["items"])
     assert daemon.wait_for_run("shop")["state"] == "succeeded"

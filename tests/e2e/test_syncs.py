@@ -219,3 +219,14 @@ def test_a_remedy_names_the_jobs_account(fivetran, syncrond, exists, command):
         fivetran.add("a", paused=True)
     daemon = syncrond("[fivetran eu]\n[job a]\nconnector = a\naccount = eu")
     assert f"`syncronctl connector {command} --account eu`" in daemon.run("a")["message"]
+
+
+def test_why_names_the_job_that_has_the_connector(fivetran, syncrond):
+    fivetran.add("a", duration=None)
+    daemon = syncrond("[job first]\nconnector = a\n[job second]\nconnector = a")
+    daemon.request("first")
+    daemon.wait_for_run("first", "running")
+    daemon.request("second")
+    daemon.wait_for_reason("second", "connector")
+    steps = daemon.get("/v1/jobs/second/why")["steps"]
+    assert [step["job"] for step in steps] == ["second", "first"]

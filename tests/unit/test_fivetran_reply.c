@@ -130,6 +130,16 @@ static void test_tasks_become_the_detail(void)
 			"Café is down: port 5432; reconnect (and 2 more)");
 }
 
+static void test_a_nul_hides_no_cause_and_shortens_no_id(void)
+{
+	g_autoptr(Findings) findings = connection_with(
+		"'group_id':'g\\u0000h',"
+		"'status':{'sync_state':'scheduled','tasks':[{'message':'bad byte\\u0000'}]}");
+
+	g_assert_cmpstr(item(findings, 0)->detail, ==, "bad byte");
+	g_assert_cmpstr(item(findings, 0)->group, ==, "g\uFFFDh");
+}
+
 static const char list[] =
 	"{'code':'Success','data':{'items':["
 	"{'config':{'a':'}]\\\\','b':['\\'{',[[{}]],-1.5e+3]},'id':'one','group_id':'g'," IDLE "},"
@@ -296,6 +306,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/reply/nonsense-is-refused", test_nonsense_is_refused);
 	g_test_add_func("/reply/deep-config-is-passed-over", test_deep_config_is_passed_over);
 	g_test_add_func("/reply/history-names-our-failure", test_history_names_our_failure);
+	g_test_add_func("/reply/nul", test_a_nul_hides_no_cause_and_shortens_no_id);
 	g_test_add_func("/reply/refusals", test_refusals);
 	g_test_add_func("/reply/start-results", test_start_results);
 	return g_test_run();

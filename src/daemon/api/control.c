@@ -184,7 +184,7 @@ static void write_runs_under_way(Writer *out, const Engine *engine, const char *
 	for (; *jobs && engine_find_job(engine, *jobs, &job, NULL); jobs++) {
 		const RunRecord *run = job.unfinished[0];
 
-		if (run && (run->state == RUN_STARTING || run->state == RUN_RUNNING))
+		if (run_is_executing(run))
 			write_run(out, NULL, run);
 	}
 	write_close(out, ']');

@@ -73,6 +73,11 @@ void write_health_members(Writer *out, const GArray *problems)
 	write_close(out, ']');
 }
 
+bool run_is_executing(const RunRecord *run)
+{
+	return run && (run->state == RUN_STARTING || run->state == RUN_RUNNING);
+}
+
 const char *health_word(size_t problems)
 {
 	return problems ? "degraded" : "ok";

@@ -16,5 +16,7 @@ void write_job_names(Writer *out, const char *key, const JobList *jobs);
 void write_action_members(Writer *out, const UserAction *action);
 void write_health_members(Writer *out, const GArray *problems);
 
+/* Whether it is starting or running. It may be NULL. */
+bool run_is_executing(const RunRecord *run);
 const char *health_word(size_t problems);
 const char *job_state_word(const JobView *job);

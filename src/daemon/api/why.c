@@ -166,6 +166,23 @@ static void describe_outlook(GString *text, const JobView *job)
 		g_string_append(text, " It runs only on request.");
 }
 
+/* A job whose run has the slot or the target that this run waits for, or NULL. */
+static const char *find_occupant(const Engine *engine, const JobConfig *job, const RunRecord *run)
+{
+	if (!job || !run || run->state != RUN_WAITING ||
+	    (run->reason != REASON_POOL && run->reason != REASON_CONNECTOR))
+		return NULL;
+	for (size_t i = 0; i < engine_job_count(engine); i++) {
+		const JobView other = engine_job_at(engine, i);
+
+		if (other.config && other.config != job && run_is_executing(other.unfinished[0]) &&
+		    (run->reason == REASON_POOL ? other.config->pool == job->pool
+						: job_target_equal(other.config, job)))
+			return other.name;
+	}
+	return NULL;
+}
+
 /* A RunVisitor. With a NULL `run`, the job has had none. */
 static void explain(const RunRecord *run, void *data)
 {
@@ -193,6 +210,9 @@ static void explain(const RunRecord *run, void *data)
 	add_step(inquiry, name, text->str, run);
 	inquiry->next_job = run && !outdated ? g_strdup(run->blocker) : NULL;
 	inquiry->next_run = run ? run->blocker_run : 0;
+	if (exists && !inquiry->next_job)
+		inquiry->next_job =
+			g_strdup(find_occupant(inquiry->service->engine, job.config, run));
 }
 
 /* The nearest job above this one that has an unfinished run, or NULL. */
