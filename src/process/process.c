@@ -70,6 +70,12 @@ static bool read_output(Process *process)
 	return size > 0;
 }
 
+static void drain_output(Process *process)
+{
+	for (int i = 0; i < MOST_PIPEFULS && read_output(process); i++)
+		continue;
+}
+
 static void on_readable(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *process)
 {
 	read_output(process);
@@ -85,8 +91,7 @@ static bool group_is_gone(const Process *process)
 
 static void finish(Process *process)
 {
-	for (int i = 0; i < MOST_PIPEFULS && read_output(process); i++)
-		continue;
+	drain_output(process);
 	event_del(process->readable);
 	event_del(process->timer);
 	for (Descriptor which = 0; which < FD_COUNT; which++)
@@ -216,6 +221,8 @@ void process_stop(Process *process)
 
 	if (ended)
 		return;
+	/* The loop may be ending, and never read what has been printed so far. */
+	drain_output(process);
 	process->term_at = MIN(process->term_at, now);
 	escalate(process, now);
 }

@@ -231,3 +231,17 @@ def test_a_burst_of_commands_does_not_starve_the_loop(syncrond):
     daemon = syncrond("".join(f"[job {name}]\ncommand = true\n" for name in names), start=False)
     daemon.start(wrapper=["prlimit", "--nofile=1024"]).ctl("run", *names, "--wait")
     assert "cannot start yet" not in daemon.log
+
+
+def test_output_that_is_still_in_the_pipe_is_kept_when_the_daemon_stops(syncrond):
+    daemon = script(syncrond, "#!/bin/sh\nuntil [ -e go ]; do sleep 0.02; done\n"
+                              "echo last words\ntouch said\nsleep 600\n")
+    daemon.request("step")
+    daemon.wait_for_run("step", "running")
+    daemon.signal(signal.SIGSTOP)
+    daemon.write("go", "")
+    wait_for((daemon.directory / "said").exists)
+    daemon.signal(signal.SIGTERM)
+    daemon.signal(signal.SIGCONT)
+    assert daemon.wait_for_exit() == 0
+    assert output(daemon.start()) == "last words\n"
