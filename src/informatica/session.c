@@ -363,7 +363,7 @@ static void call_answered(const HttpReply *http, void *data)
 	if (reply.verdict != REPLY_OK)
 		reply.problem = problem = describe(call->session, &reply, call->token);
 	session_report(call->session, &reply);
-	if (reply.verdict == REPLY_LAPSED)
+	if (reply.verdict == REPLY_LAPSED && !call->spec.perishable)
 		call_dispatch(call);
 	else
 		call_finish(call, &reply);
@@ -411,6 +411,8 @@ static void call_dispatch(Call *call)
 		call_finish_unsent(call, REPLY_WITHHELD, "Requests to Informatica are suspended");
 	} else if (!session->logging_in && session_now(session) < session->renew_at) {
 		call_send(call);
+	} else if (call->spec.perishable) {
+		call_finish_unsent(call, REPLY_LAPSED, "The session must be renewed first");
 	} else {
 		g_queue_push_tail(&session->waiting, g_rc_box_acquire(call));
 		if (!session->logging_in)

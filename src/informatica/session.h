@@ -13,6 +13,7 @@ typedef struct {
 	const json_t *body;                    /* may be NULL */
 	bool (*makes_sense)(const json_t *ok); /* judges the body of a 2xx; NULL accepts any */
 	bool changes;                          /* so it is never repeated on doubt */
+	bool perishable;                       /* it is given up rather than sent after a login */
 	bool shareable; /* the reply to the same path will do, if that is already on its way */
 	bool optional;  /* the caller can do without it */
 	bool granted;   /* its first request needs no permission */
@@ -23,7 +24,7 @@ typedef enum {
 	REPLY_DECLINED,    /* the service works, and says no */
 	REPLY_UNAVAILABLE, /* no answer, one that makes no sense, or "not now" */
 	REPLY_DENIED,      /* the credentials are refused */
-	REPLY_LAPSED,      /* the session is over, and the call will be repeated under a new one */
+	REPLY_LAPSED,      /* the session is over, so a call that can wait is repeated */
 	REPLY_WITHHELD,    /* there was no permission to send it */
 } InformaticaVerdict;
 

@@ -185,7 +185,7 @@ void rest_start(Provider *provider, const Start *start)
 	send_call(provider, &call, 0, on_start_reply);
 }
 
-/* A cancellation is not sent again: a late one might hit the next execution. */
+/* Only the engine repeats a cancellation, since a late one might hit the next execution. */
 static void warn_not_stopped(const Provider *provider, const char *target, const char *problem)
 {
 	const Traits *traits = &provider->class->traits;

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import wait_for
+from harness import stays, wait_for
 from sim.informatica import LOGIN_PAGE, Informatica
 
 RESYNC = "[job copy]\ninformatica_task = Orders\naction = resync\n"
@@ -220,3 +220,16 @@ def test_a_failure_is_seen_though_its_message_has_a_nul(informatica, start):
     informatica.finish(task, "failed", error="invalid byte \0 in row 7")
     failure = daemon.wait_for_run("copy")
     assert failure["state"] == "failed" and "invalid byte" in failure["message"]
+
+
+def test_a_start_is_not_sent_after_a_login_once_its_run_is_cancelled(informatica, start):
+    task = informatica.add("orders", duration=None)
+    daemon = start(PLAIN)
+    informatica.fault("POST", "*/job/start", status=401)
+    login = informatica.fault("POST", "*/user/login", hang=True, skip=1)
+    daemon.request("copy")
+    wait_for(lambda: login.hits)
+    daemon.post("/v1/cancel", {"jobs": ["copy"]})
+    login.clear()
+    assert daemon.wait_for_run("copy")["state"] == "cancelled"
+    assert stays(lambda: not task.loads, 0.5)

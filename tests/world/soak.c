@@ -14,7 +14,6 @@ static const char *const limit_texts[LIMIT_COUNT] = {
 	[LIMIT_LATE_STAMP] = "verdicts on the late stamp of an earlier sync that was not seen",
 	[LIMIT_RACED] = "verdicts on a sync that began between the look and the run's readiness",
 	[LIMIT_DISPLACED] = "verdicts on the sync that a forced start displaced",
-	[LIMIT_CANCELLED_IN_FLIGHT] = "starts sent again after a login, though cancelled meanwhile",
 };
 
 int main(int argc, char **argv)

@@ -243,12 +243,15 @@ static void informatica_read(Provider *provider, const Read *read)
 
 /* Starting */
 
-static void job_act(Informatica *self, const char *action, int64_t job_id, bool granted,
+/* A start has its grant. It must not wait for a login, since its run may be cancelled meanwhile. */
+static void job_act(Informatica *self, const char *action, int64_t job_id, bool starts,
 		    InformaticaDone done, void *data)
 {
 	g_autofree char *path = g_strconcat(INFORMATICA_API "/job/", action, NULL);
 	g_autoptr(json_t) body = informatica_job_body(job_id);
-	const InformaticaCall call = { "POST", path, body, .changes = true, .granted = granted };
+	const InformaticaCall call = {
+		"POST", path, body, .changes = true, .granted = starts, .perishable = starts
+	};
 
 	informatica_call(self->session, &call, done, data, g_free);
 }
@@ -280,6 +283,9 @@ static StartVerdict conflict_verdict(const char *problem, Task *task)
 
 static StartVerdict start_verdict(const InformaticaReply *reply, Task *task)
 {
+	if (reply->verdict == REPLY_LAPSED)
+		log_line(LOG_INFO, "Task %" PRId64 " is to start under a new session. %s", task->id,
+			 reply->problem);
 	if (!reply->reached)
 		return START_NOT_SENT;
 	/* So it is for some minutes after an agent has restarted. */

@@ -11,7 +11,6 @@ typedef enum {
 	LIMIT_LATE_STAMP,      /* an earlier sync, never seen, stamped only after our look */
 	LIMIT_RACED,           /* a sync began after our look, but just before the run was ready */
 	LIMIT_DISPLACED,       /* the only stamp after a forced start was the displaced sync's */
-	LIMIT_CANCELLED_IN_FLIGHT, /* a start that needed a new session outlived its run */
 	LIMIT_COUNT,
 } Limit;
 

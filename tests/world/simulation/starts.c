@@ -59,22 +59,6 @@ static void check_curfew(Simulation *simulation, const ModelRun *run)
 		violated(simulation, "hold", "%s is triggered while held", job->name);
 }
 
-/* Informatica's provider logs in and sends once more, whatever has become of the run meanwhile. */
-static bool repeats_lapsed_start(const Simulation *simulation, const Call *call)
-{
-	const Network *network = simulation->world->network;
-
-	for (size_t i = network->calls->len - 1; i > 0; i--) {
-		const Call *earlier = network_call(network, i - 1);
-
-		if (g_str_equal(earlier->line, call->line) &&
-		    g_str_equal(earlier->body, call->body))
-			return call->account == simulation->world->informatica && earlier->run &&
-			       earlier->status == 401;
-	}
-	return false;
-}
-
 void check_sent(void *data, Call *call)
 {
 	Simulation *simulation = data;
@@ -87,10 +71,6 @@ void check_sent(void *data, Call *call)
 
 	ModelRun *run = sender_of(simulation, connector);
 
-	if (!run && repeats_lapsed_start(simulation, call)) {
-		simulation->tally->limits[LIMIT_CANCELLED_IN_FLIGHT]++;
-		return;
-	}
 	if (!run) {
 		violated(simulation, "saved first", "%s is sent for no stored run", call->line);
 		return;
