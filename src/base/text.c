@@ -118,3 +118,8 @@ void text_set(char **text, const char *value)
 	g_free(*text);
 	*text = copy;
 }
+
+const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}

@@ -33,3 +33,6 @@ size_t text_mark_size(const char *text, size_t size);
 
 /* Frees `*text` and puts a copy of `value`, which may be NULL, in its place. */
 void text_set(char **text, const char *value);
+
+/* "s", unless the count is one. */
+const char *plural(size_t count);

@@ -1,6 +1,7 @@
 #include "ctl/verb.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "schedule/duration.h"
 
 #include <errno.h>
@@ -135,7 +136,6 @@ Config *invocation_config(const Invocation *invocation, bool optional, GError **
 
 json_t *input_json(const char *path, GError **error)
 {
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	const bool piped = g_str_equal(path, "-");
 	const char *name = piped ? "standard input" : path;
 	FILE *file = piped ? stdin : fopen(path, "re");
@@ -146,7 +146,7 @@ json_t *input_json(const char *path, GError **error)
 		return NULL;
 	}
 
-	const char *mark = byte_order_mark;
+	const char *mark = BYTE_ORDER_MARK;
 	int first = getc(file);
 
 	for (; *mark && first == (unsigned char)*mark; mark++)

@@ -87,11 +87,6 @@ ShortText elapsed_text(WallTime start, WallTime end)
 	return duration_text((end == TIME_NONE ? clock_now().wall : end) - start);
 }
 
-const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 char *command_text(const AccountConfig *account, const char *format, ...)
 {
 	GString *text = g_string_new("`syncronctl ");

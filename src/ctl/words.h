@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/text.h"
 #include "config/config.h"
 
 /* The member's string, or an empty one. */
@@ -22,9 +23,6 @@ ShortText relative_time_text(WallTime time);
 
 /* Without an end, up to now; "-" without a start. */
 ShortText elapsed_text(WallTime start, WallTime end);
-
-/* "s", unless the count is one. */
-const char *plural(size_t count);
 
 /* A command to suggest, in backticks, and with the --account that it needs. */
 char *command_text(const AccountConfig *account, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -69,7 +69,7 @@ static void report_status(Daemon *daemon)
 	if (summary.problems)
 		g_string_printf(status, "Degraded, see `syncronctl health`. ");
 	g_string_append_printf(status, "%zu job%s: %zu running, %zu waiting", summary.jobs,
-			       summary.jobs == 1 ? "" : "s", summary.running, summary.waiting);
+			       plural(summary.jobs), summary.running, summary.waiting);
 	if (summary.next_at != TIME_NEVER)
 		g_string_append_printf(status, "; next due at %s",
 				       time_text_rounded(summary.next_at).s);

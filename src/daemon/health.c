@@ -13,7 +13,7 @@ struct Health {
 	HealthChanged changed;
 	void *data;
 	struct event *review;
-	size_t count;
+	int64_t revision;
 	GHashTable *known; /* a set of the problems' names */
 };
 
@@ -34,6 +34,7 @@ static void on_review(G_GNUC_UNUSED evutil_socket_t unused, G_GNUC_UNUSED short 
 	Health *health = data;
 	g_autoptr(GArray) problems = engine_problems(health->engine);
 	g_autoptr(GHashTable) earlier = health->known;
+	const size_t before = g_hash_table_size(earlier);
 	GHashTableIter each;
 	void *ended;
 
@@ -51,7 +52,8 @@ static void on_review(G_GNUC_UNUSED evutil_socket_t unused, G_GNUC_UNUSED short 
 	g_hash_table_iter_init(&each, earlier);
 	while (g_hash_table_iter_next(&each, &ended, NULL))
 		log_line(LOG_NOTICE, "no longer a problem: %s", (const char *)ended);
-	health->changed(problems, health->data);
+	if (problems->len != before || g_hash_table_size(earlier) > 0)
+		health->changed(problems, health->data);
 }
 
 Health *health_new(struct event_base *events, const Engine *engine, HealthChanged changed,
@@ -78,10 +80,10 @@ void health_free(Health *health)
 
 void health_check(Health *health)
 {
-	const size_t count = engine_summary(health->engine).problems;
+	const int64_t revision = engine_summary(health->engine).health_revision;
 	const struct timeval delay = clock_timeval(REVIEW_DELAY);
 
-	if (count != health->count && !evtimer_pending(health->review, NULL))
+	if (revision != health->revision && !evtimer_pending(health->review, NULL))
 		evtimer_add(health->review, &delay);
-	health->count = count;
+	health->revision = revision;
 }

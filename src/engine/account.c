@@ -25,6 +25,7 @@ static void set_problem(Account *account, const char *problem)
 {
 	const bool changed = g_strcmp0(problem, account->problem) != 0;
 
+	account->engine->health_revision += changed;
 	text_set(&account->problem, problem);
 	for (size_t i = 0; changed && i < account->followed->len; i++)
 		run_poke(((Target *)account->followed->pdata[i])->owner);

@@ -243,8 +243,10 @@ static Tick next_deadline(const Engine *engine)
 
 const Effects *engine_recorded(Engine *engine, const char *failure)
 {
-	if ((failure != NULL) != (engine->storage_failure != NULL))
+	if ((failure != NULL) != (engine->storage_failure != NULL)) {
 		each_run(engine, run_poke);
+		engine->health_revision++;
+	}
 	text_set(&engine->storage_failure, failure);
 	g_ptr_array_set_size(engine->scratch, 0);
 

@@ -155,6 +155,7 @@ typedef struct {
 	WallTime last_success;
 	WallTime stale_at; /* TIME_NEVER where nothing is expected of it */
 	bool stale;
+	bool newly_adopted;                /* since its last run was skipped for want of that */
 	Millis usual_duration;             /* 0 until learnt */
 	int64_t outcomes[RUN_STATE_COUNT]; /* ended runs, since the engine began */
 } JobView;
@@ -190,7 +191,8 @@ typedef struct {
 	size_t waiting;
 	size_t running; /* starting, running or rescheduled */
 	size_t problems;
-	bool scheduling; /* runs can be recorded, and each API in use works */
+	int64_t health_revision; /* changes whenever the problems may have */
+	bool scheduling;         /* runs can be recorded, and each API in use works */
 	WallTime next_at;
 } Summary;
 

@@ -53,9 +53,11 @@ void health_check_job(Job *job)
 	Engine *engine = job->engine;
 
 	job->stale_at = stale_time(job);
-	engine->stale_jobs -= job->stale;
-	job->stale = job->stale_at <= engine->now.wall;
-	engine->stale_jobs += job->stale;
+	if (job->stale != (job->stale_at <= engine->now.wall)) {
+		job->stale = !job->stale;
+		engine->stale_jobs += job->stale ? 1 : -1;
+		engine->health_revision++;
+	}
 	timer_set(&engine->calendar, &job->stale_check, job->stale ? TIME_NEVER : job->stale_at);
 	alerts_stale(job);
 }
@@ -76,7 +78,7 @@ static char *adoption_key(const char *account, const char *key)
 }
 
 /* A target that has worked on manual is expected to stay so, unless it was handed back. */
-static bool is_ours(const Job *job)
+bool health_is_ours(const Job *job)
 {
 	g_autofree char *key = adoption_key(job->config->account->name, job->config->target);
 	const int adoption = GPOINTER_TO_INT(g_hash_table_lookup(job->engine->adoptions, key));
@@ -96,8 +98,8 @@ void health_note_end(Run *run)
 		job->last_success = record->ended_at;
 		job->owed_since[0] = job->owed_since[1] = TIME_NONE;
 	}
-	job->unadopted = (blocker && blocker->unadopted) ||
-			 (record->reason == REASON_NOT_MANUAL && job->config && !is_ours(job));
+	job->unadopted = (blocker && blocker->unadopted) || (record->reason == REASON_NOT_MANUAL &&
+							     job->config && !health_is_ours(job));
 	alerts_run_ended(run);
 	health_check_job(job);
 }
@@ -175,6 +177,7 @@ static void find_orphans(Engine *engine)
 void health_check_all(Engine *engine)
 {
 	engine->health_unchecked = false;
+	engine->health_revision++;
 	for (size_t i = 0; i < engine->jobs->len; i++)
 		health_check_job(engine->jobs->pdata[i]);
 	for (size_t i = 0; i < engine->accounts->len; i++)

@@ -341,6 +341,7 @@ struct Engine {
 	GHashTable *alerted;   /* the AlertEvent that stands, by subject */
 	unsigned wanted_alerts;
 	size_t stale_jobs;
+	int64_t health_revision;
 	char *storage_failure;
 
 	bool counters_unsaved;

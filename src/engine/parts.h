@@ -160,6 +160,7 @@ typedef struct {
 void health_check_job(Job *job);
 void health_check_all(Engine *engine);
 void adopted_free(Adopted *adopted);
+bool health_is_ours(const Job *job);
 void health_note_end(Run *run);
 char *health_stale_message(const Job *job);
 char *health_orphan_message(const Adopted *orphan);

@@ -29,6 +29,7 @@ static JobView view_job(const Job *job)
 		.last_success = job->last_success,
 		.stale_at = job->stale_at,
 		.stale = job->stale,
+		.newly_adopted = job->unadopted && job->config && health_is_ours(job),
 		.usual_duration = habit_usual(&job->habit),
 	};
 
@@ -143,6 +144,7 @@ Summary engine_summary(const Engine *engine)
 		.waiting = engine->waiting_runs,
 		.running = g_hash_table_size(engine->runs) - engine->waiting_runs,
 		.problems = faults + engine->stale_jobs + engine->orphans->len,
+		.health_revision = engine->health_revision,
 		.scheduling = faults == 0,
 		.next_at = timer_queue_next(&engine->fires),
 	};

@@ -20,6 +20,12 @@ typedef struct {
 	int pages;
 } FivetranPaging;
 
+static inline void fivetran_paging_clear(FivetranPaging *paging)
+{
+	g_free(paging->cursor);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FivetranPaging, fivetran_paging_clear)
+
 /* Moves on to the next cursor, or with NULL ends. Fails if the pages would go on for ever. */
 bool fivetran_turn_page(FivetranPaging *paging, const char *cursor);
 

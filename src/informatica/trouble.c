@@ -1,6 +1,8 @@
 /* What a look found amiss, in words. */
 #include "informatica/look.h"
 
+#include "base/text.h"
+
 enum {
 	NAMED_TABLES = 20,
 };
@@ -14,7 +16,7 @@ char *look_particulars(const Look *look)
 
 	GString *text = g_string_new(NULL);
 
-	g_string_printf(text, "%u table%s failed", tables->len, tables->len == 1 ? "" : "s");
+	g_string_printf(text, "%u table%s failed", tables->len, plural(tables->len));
 	for (size_t i = 0; i < MIN(tables->len, NAMED_TABLES); i++)
 		g_string_append_printf(text, "%s %s", i ? "," : ":",
 				       (const char *)tables->pdata[i]);

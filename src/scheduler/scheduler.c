@@ -90,17 +90,11 @@ static void configure_provider(Scheduler *scheduler, const AccountConfig *accoun
 
 void scheduler_configure(Scheduler *scheduler, Config *config)
 {
-	static const Vendor vendors[KIND_COUNT] = {
-		[KIND_CONNECTOR] = VENDOR_FIVETRAN,      [KIND_TRANSFORMATION] = VENDOR_FIVETRAN,
-		[KIND_COMMAND] = VENDOR_LOCAL,           [KIND_DBT] = VENDOR_DBT,
-		[KIND_INFORMATICA] = VENDOR_INFORMATICA,
-	};
-
 	for (size_t i = 0; i < config->accounts->len; i++) {
 		const AccountConfig *account = config->accounts->pdata[i];
 
 		for (JobKind kind = 0; account->used && kind < KIND_COUNT; kind++)
-			if (vendors[kind] == account->vendor)
+			if (job_kind_vendors[kind] == account->vendor)
 				configure_provider(scheduler, account, kind);
 	}
 	engine_configure(scheduler->host.engine, config, host_now(&scheduler->host));

@@ -284,3 +284,15 @@ def test_a_terminal_gets_colour_wrapping_and_live_progress(daemon, fivetran, ord
     narrow += on_terminal(daemon, "history", "--actions", columns=60, NO_COLOR=1)
     assert all(len(line) <= 60 or len(line.split()) == 1 for line in narrow.splitlines())
     assert narrow.count("room") == 3
+
+
+def test_a_problem_that_replaces_another_is_logged(syncrond):
+    def jobs(stale):
+        return "".join(f"[job {name}]\ncommand = /bin/true\n"
+                       + ("stale_after = 1s\n" if name == stale else "") for name in "ab")
+
+    daemon = syncrond(jobs("a"))
+    daemon.wait_for(lambda: "a is stale" in daemon.log)
+    daemon.configure(jobs("b"))
+    daemon.ctl("reload")
+    daemon.wait_for(lambda: "b is stale" in daemon.log and "a job was stale: a" in daemon.log)

@@ -31,7 +31,10 @@ def test_from_moving_in_to_moving_out(fivetran, management, syncrond, serve):
     configure("0 2 29 2 *")
     daemon.ctl("check", "--online", status=1)
     daemon.start()
+    assert daemon.run("orders", only=True)["reason"] == "not_manual"
+    assert "syncronctl adopt --yes orders" in daemon.ctl("why", "orders").stdout
     daemon.ctl("adopt", "--all", "--yes")
+    daemon.wait_for(lambda: "adopt --yes" not in daemon.ctl("why", "orders").stdout)
     daemon.ctl("check", "--online", "--strict")
 
     # The night comes once: its sync is held until the rule has been put back.

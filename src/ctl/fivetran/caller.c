@@ -20,7 +20,6 @@ enum {
 	BATCH_SIZE = 8,
 	RESERVE_DIVISOR = 4,
 	UNSPARED_REQUESTS = 16, /* so that mending a few connectors never waits */
-	MAX_PAGES = 1000,
 };
 
 static Caller *caller_new(const Invocation *invocation, Config *config,
@@ -331,7 +330,7 @@ json_t *caller_list(Caller *caller, const FivetranCall *call, GError **error)
 {
 	g_autoptr(json_t) items = json_array();
 	g_autoptr(json_t) seen = json_object();
-	g_autofree char *cursor = NULL;
+	g_auto(FivetranPaging) paging = { 0 };
 	FivetranCall paged = *call;
 	const char **query = paged.query;
 
@@ -340,20 +339,19 @@ json_t *caller_list(Caller *caller, const FivetranCall *call, GError **error)
 	query[0] = "limit";
 	query[1] = FIVETRAN_PAGE_LIMIT;
 	query[2] = "cursor";
-	for (int pages = 0; pages < MAX_PAGES; pages++) {
+	for (;;) {
 		g_autoptr(json_t) data = caller_fetch(caller, &paged, error);
 		const json_t *page = json_object_get(data, "items");
-		const char *next = json_get_text(data, "next_cursor");
 
 		if (!data)
 			return NULL;
-		if (!json_is_array(page) || (cursor && g_strcmp0(cursor, next) == 0))
+		if (!json_is_array(page) ||
+		    !fivetran_turn_page(&paging, json_get_text(data, "next_cursor")))
 			break;
 		add_unseen(items, seen, page);
-		if (!next || !*next)
+		if (!paging.cursor)
 			return g_steal_pointer(&items);
-		text_set(&cursor, next);
-		query[3] = cursor;
+		query[3] = paging.cursor;
 		progress_show("Reading the list: %zu so far", json_array_size(items));
 	}
 	fail(error, "Fivetran's list is malformed or never ends");

@@ -39,7 +39,7 @@ static void search_clear(void *data)
 	g_ptr_array_unref(search->jobs);
 	g_clear_pointer(&search->access, fivetran_access_free);
 	g_hash_table_unref(search->targets);
-	g_free(search->paging.cursor);
+	fivetran_paging_clear(&search->paging);
 }
 
 static void search_unref(void *search)

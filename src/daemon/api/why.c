@@ -92,7 +92,7 @@ static void suggest_commands(Inquiry *inquiry, const JobView *job, const RunReco
 	g_ptr_array_set_size(inquiry->commands, 0);
 	if (!job->config)
 		return;
-	if (run)
+	if (run && !(run->reason == REASON_NOT_MANUAL && job->newly_adopted))
 		suggest_remedy(inquiry, job->config, run->reason);
 	if (run && went_wrong(run) && run->started_at && job->config->kind == KIND_COMMAND)
 		suggest(inquiry, "logs", job->name, NULL);

@@ -25,7 +25,7 @@ static void reading_clear(void *data)
 
 	g_free(reading->subject);
 	g_free(reading->group);
-	g_free(reading->paging.cursor);
+	fivetran_paging_clear(&reading->paging);
 	g_clear_pointer(&reading->new_groups, g_hash_table_unref);
 }
 
