@@ -14,7 +14,7 @@ LATENCY = 0.05
 LINKS = 3
 PATIENCE = 600
 # Chains, whether webhooks arrive, and daemons: a lone chain has only two hand-overs to average.
-WORKLOADS = {"chains": (20, False, 8), "single": (1, False, 24), "hooked": (20, True, 3)}
+WORKLOADS = {"chains": (20, False, 8), "single": (1, False, 120), "hooked": (20, True, 3)}
 
 
 @dataclass

@@ -4,10 +4,11 @@ import contextlib
 import sqlite3
 import statistics
 import subprocess
+import tempfile
 import time
 
 from bench.report import Figure
-from harness import Daemon, add_chains, binary
+from harness import Daemon, add_chains, binary, make_certificate
 from harness.programs import environment
 from sim.fivetran import Fivetran
 
@@ -15,7 +16,7 @@ GROWTH_LIMIT = 12
 HOUR_MS = 3600 * 1000
 
 
-def milliseconds(action, repeats=9):
+def milliseconds(action, repeats=25):
     """The median of several tries."""
     def once():
         start = time.perf_counter()
@@ -73,14 +74,24 @@ def configuration():
             worst_growth("jobs in the file", small, large)]
 
 
+@contextlib.contextmanager
+def secure_account():
+    """A simulator behind TLS, which takes memory, and the section that trusts it."""
+    with tempfile.TemporaryDirectory() as folder:
+        authority = make_certificate(folder, "authority")
+        certificate = make_certificate(folder, "server", issuer=authority)
+        with Fivetran(quota=10**7, latency=0.05, tls=certificate) as fivetran:
+            yield fivetran, f"[fivetran]\nca_file = {authority[0]}\n"
+
+
 def measure_jobs(count):
     """Each job has its own connector, and runs once."""
-    with Fivetran(quota=10**7) as fivetran:
+    with secure_account() as (fivetran, account):
         fivetran.keep_log = False
         text, _ = add_chains(fivetran, count // 4, 4, schedule="0 3 29 2 *")
         for connector in fivetran.connectors.values():
             connector.duration = 0
-        with Daemon(text, fivetran) as daemon:
+        with Daemon(account + text, fivetran) as daemon:
             figures = {"memory at start": megabytes(daemon.start())}
             daemon.ctl("run", *(f"c{chain}_0" for chain in range(count // 4)), "--wait", "--json",
                        timeout=600)
