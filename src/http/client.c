@@ -4,11 +4,13 @@
 
 #include <arpa/inet.h>
 #include <curl/curl.h>
+#include <malloc.h>
 #include <string.h>
 
 #define CONNECT_TIMEOUT (15 * SECOND)
 #define AUTHORITIES_KEPT (10 * MINUTE)
 #define IDLE_CONNECTIONS 64L
+#define BURST_TRANSFERS 8
 
 struct HttpClient {
 	Transport transport; /* first, so that one converts to the other */
@@ -17,6 +19,7 @@ struct HttpClient {
 	CURLM *multi;
 	GHashTable *watches;   /* of struct event, by socket */
 	GHashTable *transfers; /* of Transfer, by easy handle */
+	bool in_burst;
 };
 
 typedef struct {
@@ -102,6 +105,16 @@ static void transfer_finish(Transfer *transfer, CURLcode result)
 	g_hash_table_remove(transfer->client->transfers, transfer->easy);
 }
 
+/* Each TLS connection takes about 100 kB, which malloc would keep for good. */
+static void mind_burst(HttpClient *client)
+{
+	const unsigned count = g_hash_table_size(client->transfers);
+
+	if (client->in_burst && count == 0)
+		malloc_trim(0);
+	client->in_burst = count >= BURST_TRANSFERS || (client->in_burst && count > 0);
+}
+
 static void client_drive(HttpClient *client, curl_socket_t socket, int readiness)
 {
 	const CURLMsg *message;
@@ -111,6 +124,7 @@ static void client_drive(HttpClient *client, curl_socket_t socket, int readiness
 	while ((message = curl_multi_info_read(client->multi, &ignored)))
 		transfer_finish(g_hash_table_lookup(client->transfers, message->easy_handle),
 				message->data.result);
+	mind_burst(client);
 }
 
 static void on_socket_ready(evutil_socket_t socket, short what, void *client)
@@ -201,12 +215,21 @@ static void set_destination(CURL *easy, const HttpRequest *request)
 		    &host, NULL, NULL, NULL, NULL, NULL);
 	if (host && http_host_is_loopback(host))
 		curl_easy_setopt(easy, CURLOPT_PROXY, "");
+}
 
-	/* With no folder of authorities, libcurl parses their file once, not for each handshake. */
-	curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-	curl_easy_setopt(easy, CURLOPT_CA_CACHE_TIMEOUT, (long)(AUTHORITIES_KEPT / SECOND));
-	if (request->ca_file)
-		curl_easy_setopt(easy, CURLOPT_CAINFO, request->ca_file);
+static void set_authorities(CURL *easy, const char *ca_file)
+{
+	const char *folder = NULL;
+
+	curl_easy_getinfo(easy, CURLINFO_CAPATH, &folder);
+	if (ca_file) {
+		curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
+		curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+		curl_easy_setopt(easy, CURLOPT_CA_CACHE_TIMEOUT, (long)(AUTHORITIES_KEPT / SECOND));
+	} else if (folder) {
+		/* The system's folder yields just the one that is needed; its bundle, megabytes. */
+		curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
+	}
 }
 
 static void set_delivery(CURL *easy, const HttpRequest *request)
@@ -215,6 +238,8 @@ static void set_delivery(CURL *easy, const HttpRequest *request)
 	curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
 	/* libcurl silently resends whatever was on a reused connection that died. */
 	curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)request->at_most_once);
+	/* Each such request opens another, so keeping them would only fill memory. */
+	curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)request->at_most_once);
 	/* Else a request that timed out blocks the loop until its resolver thread returns. */
 	curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
 	curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
@@ -262,6 +287,7 @@ static void client_send(Transport *transport, const HttpRequest *request, HttpDo
 	curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
 	curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
 	curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer->reply);
+	set_authorities(easy, request->ca_file);
 	set_delivery(easy, request);
 
 	/* Left without a destination, it fails from the loop like any other request. */
