@@ -35,7 +35,7 @@ def command_time(*arguments):
 def start_time(daemon):
     """Leaves it running."""
     times = []
-    for _ in range(3):
+    for _ in range(9):
         if daemon.process:
             daemon.stop()
         start = time.monotonic()
