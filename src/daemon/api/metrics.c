@@ -192,35 +192,40 @@ static const struct {
 	{ { "job_held", "Whether it is held." }, job_held },
 };
 
-/* The label is not `job`, which Prometheus keeps for itself. */
-static void write_job_gauges(GString *text, const Engine *engine, GString *labels)
-{
-	for (size_t gauge = 0; gauge < G_N_ELEMENTS(job_gauges); gauge++) {
-		write_heading(text, &job_gauges[gauge].family);
-		for (size_t i = 0; i < engine_job_count(engine); i++) {
-			const JobView job = engine_job_at(engine, i);
+static const Family job_runs = { "job_runs_total", "Runs that have ended, by state." };
 
-			write_sample(text, &job_gauges[gauge].family,
-				     only_label(labels, "job_name", job.name),
-				     job_gauges[gauge].value(&job));
-		}
+static void write_outcomes(GString *text, const JobView *job, GString *labels)
+{
+	const size_t shared = labels->len;
+
+	for (RunState state = RUN_SUCCEEDED; state < RUN_STATE_COUNT; state++) {
+		add_label(g_string_truncate(labels, shared), "state", run_state_words[state]);
+		write_sample(text, &job_runs, labels->str, job->outcomes[state]);
 	}
 }
 
-static void write_outcomes(GString *text, const Engine *engine, GString *labels)
+/* A family's samples must stand together, but one pass over the jobs is kinder to the cache. */
+static void write_jobs(GString *text, const Engine *engine, GString *labels)
 {
-	static const Family family = { "job_runs_total", "Runs that have ended, by state." };
+	GString *gauges[G_N_ELEMENTS(job_gauges)];
 
-	write_heading(text, &family);
+	write_heading(text, &job_runs);
+	for (size_t gauge = 0; gauge < G_N_ELEMENTS(gauges); gauge++)
+		write_heading(gauges[gauge] = g_string_new(NULL), &job_gauges[gauge].family);
+
 	for (size_t i = 0; i < engine_job_count(engine); i++) {
 		const JobView job = engine_job_at(engine, i);
-		const size_t shared = strlen(only_label(labels, "job_name", job.name));
 
-		for (RunState state = RUN_SUCCEEDED; state < RUN_STATE_COUNT; state++) {
-			add_label(g_string_truncate(labels, shared), "state",
-				  run_state_words[state]);
-			write_sample(text, &family, labels->str, job.outcomes[state]);
-		}
+		/* Not `job`, which Prometheus keeps for itself. */
+		only_label(labels, "job_name", job.name);
+		for (size_t gauge = 0; gauge < G_N_ELEMENTS(gauges); gauge++)
+			write_sample(gauges[gauge], &job_gauges[gauge].family, labels->str,
+				     job_gauges[gauge].value(&job));
+		write_outcomes(text, &job, labels);
+	}
+	for (size_t gauge = 0; gauge < G_N_ELEMENTS(gauges); gauge++) {
+		g_string_append_len(text, gauges[gauge]->str, (gssize)gauges[gauge]->len);
+		g_string_free(gauges[gauge], true);
 	}
 }
 
@@ -323,7 +328,6 @@ bool get_metrics(Call *call, G_GNUC_UNUSED GError **error)
 	write_accounts(text, service->engine, labels);
 	write_traffic(text, service->metrics, labels);
 	write_handovers(text, service->metrics, labels);
-	write_job_gauges(text, service->engine, labels);
-	write_outcomes(text, service->engine, labels);
+	write_jobs(text, service->engine, labels);
 	return true;
 }
