@@ -56,7 +56,8 @@ def test_random_kills_neither_lose_nor_repeat_a_sync(fivetran, syncrond, pytestc
         for chain in chains:
             for upstream, link in zip(chain, chain[1:]):
                 assert upstream.syncs[-1].end <= link.syncs[-1].start
-    assert [run["state"] for run in daemon.runs()] == ["succeeded"] * waves * len(connectors)
+    runs = daemon.get("/v1/runs?limit=10000")["runs"]
+    assert [run["state"] for run in runs] == ["succeeded"] * waves * len(connectors)
 
 
 def test_many_runs_leave_memory_and_descriptors_flat(fivetran, syncrond, pytestconfig):
