@@ -163,7 +163,8 @@ static void bind_jobs(Engine *engine, const Config *config)
 
 void engine_configure(Engine *engine, Config *config, Now now)
 {
-	g_autoptr(Config) previous = engine->config;
+	/* The jobs point into it until they are bound afresh. */
+	G_GNUC_UNUSED g_autoptr(Config) previous = engine->config;
 
 	engine->now = now;
 	engine->news = NEWS_MIXED;

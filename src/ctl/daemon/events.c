@@ -59,7 +59,7 @@ bool verb_events(const Invocation *invocation, GError **error)
 		.on_line = invocation->json ? on_event_as_json : on_event_as_text,
 		.data = &name_width,
 	};
-	g_autoptr(json_t) never = call_daemon(invocation, &call, error);
+	G_GNUC_UNUSED g_autoptr(json_t) never = call_daemon(invocation, &call, error);
 
 	return false;
 }

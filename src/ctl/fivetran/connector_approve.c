@@ -27,7 +27,7 @@ static char *encode_certificate(const char *path, GError **error)
 	if (text) {
 		text += strlen(begin);
 		text[strcspn(text, "-")] = '\0';
-		g_autofree char *pem = g_steal_pointer(&content);
+		G_GNUC_UNUSED g_autofree char *pem = g_steal_pointer(&content);
 
 		content = (char *)g_base64_decode(text, &size);
 	}
