@@ -181,12 +181,12 @@ bool account_release_launch(Account *account)
 bool engine_grant_request(Engine *engine, const char *account_name, Now now)
 {
 	Account *account = account_get(engine, account_name);
-	const Spending cost = { .requests = 1, .reads = 1 };
 
 	engine->now = now;
-	if (account->silent_until > now.tick || !budget_allows_read(&account->budget, cost, true))
+	if (account->silent_until > now.tick ||
+	    !budget_allows_read(&account->budget, ONE_READ, true))
 		return false;
-	account_spend(account, cost);
+	account_spend(account, ONE_READ);
 	return true;
 }
 

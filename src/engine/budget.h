@@ -11,6 +11,8 @@ typedef struct {
 	int64_t bytes;
 } Spending;
 
+#define ONE_READ ((Spending){ .requests = 1, .reads = 1 })
+
 /* Up to a minute of spending, which all counts as made at its latest moment. */
 typedef struct {
 	Tick opened;

@@ -212,7 +212,7 @@ static void judge_sight(Run *run)
 	if (run->trigger.reloads && sight->full_load && !run->trigger.full_load)
 		confirm(run);
 
-	if (sight->obstacle == REASON_NOT_FOUND || sight->obstacle == REASON_FORBIDDEN)
+	if (sight_is_blind(sight))
 		run_end(run, RUN_FAILED, sight->obstacle, "%s", sight_remedy(sight));
 	else if (sight->activity == ACTIVITY_BUSY)
 		see_busy(run);

@@ -156,8 +156,7 @@ static void find_orphans(Engine *engine)
 
 		if (job->config->action != ACTION_WATCH) {
 			g_hash_table_add(run, job->target);
-			g_hash_table_add(run,
-					 job->target->alias ? job->target->alias : job->target);
+			g_hash_table_add(run, target_resolved(job->target));
 		}
 	}
 	g_ptr_array_set_size(engine->orphans, 0);

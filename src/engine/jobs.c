@@ -74,7 +74,7 @@ Target *job_target(Job *job)
 	/* Another target may have been made under the same name. */
 	if (target->alias && target->alias->sight.obstacle == REASON_NOT_FOUND)
 		target->alias = NULL;
-	return target->alias ? target->alias : target;
+	return target_resolved(target);
 }
 
 /* Changes with what the job starts, but not with its policies. It is saved, so keep it stable. */

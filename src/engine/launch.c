@@ -157,13 +157,12 @@ static bool wait_for_api(Run *run)
 	const Target *target = run->target;
 
 	if (run->engine->storage_failure)
-		return wait_for(run, REASON_STORAGE, NULL, TIME_NEVER,
-				"Nothing starts while runs cannot be recorded: %s",
+		return wait_for(run, REASON_STORAGE, NULL, TIME_NEVER, STORAGE_FAILURE_FORMAT,
 				run->engine->storage_failure);
 	if (target->account->problem)
 		return wait_for(run, REASON_API, NULL, TIME_NEVER, "Waiting for the API. %s",
 				target->account->problem);
-	if (!budget_allows_read(&target->account->budget, (Spending){ 1, 1, 0 }, true))
+	if (!budget_allows_read(&target->account->budget, ONE_READ, true))
 		return wait_for(run, REASON_API, NULL, TIME_NEVER,
 				"Waiting for the API: this hour's share of requests is spent.");
 	return wait_for(run, REASON_NONE, NULL, TIME_NEVER, "About to start.");

@@ -368,6 +368,12 @@ static inline Tick engine_tick(const Engine *engine, WallTime wall)
 	return wall == TIME_NEVER ? TIME_NEVER : engine->now.tick + (wall - engine->now.wall);
 }
 
+/* What a name has turned out to mean, or else the target itself. */
+static inline Target *target_resolved(Target *target)
+{
+	return target->alias ? target->alias : target;
+}
+
 static inline bool moment_after(Moment later, Moment earlier)
 {
 	return later.serial > earlier.serial;

@@ -138,8 +138,7 @@ static Millis interval_by_odds(const Target *target, double delay)
 	/* Some outcomes are believed only of an execution that was caught running. */
 	if (run && !run->trigger.seen_busy && (run->trigger.forced || !target->traits->repeatable))
 		limit = age / 2;
-	/* Backing off finds short ones early; a cue does that better, and a dear read is not worth
-	 * it. */
+	/* Backing off finds short ones early, but is not worth it beside cues or a high price. */
 	else if (target->account->hooked || delay > DEAR_DELAY)
 		limit = target->account->poll_max;
 	return habit_patience(habit, age, delay, MIN(limit, target->account->poll_max));
@@ -148,11 +147,12 @@ static Millis interval_by_odds(const Target *target, double delay)
 /* `price` is that of one read of this target. */
 Millis pace_interval(Target *target, double price)
 {
+	if (target->traits->announces)
+		return TIME_NEVER;
+
 	const bool close =
 		is_waited_on(target) && !(target->traits->listable && target->account->hooked);
 
-	if (target->traits->announces)
-		return TIME_NEVER;
 	if (target->interval && close == target->close)
 		return target->interval;
 

@@ -99,6 +99,7 @@ void target_free(Target *target);
 Target *target_observe(Account *account, JobKind kind, const Observation *observation, Moment asked,
 		       int64_t page);
 Reason sight_obstacle(const Sight *sight, const Job *job);
+bool sight_is_blind(const Sight *sight);
 const char *sight_remedy(const Sight *sight);
 void target_spread_news(Target *target);
 void target_assume_busy(Target *target);
@@ -152,6 +153,8 @@ void planner_stir(Account *account);
 void planner_plan(Account *account);
 
 /* health.c: staleness and adoptions */
+#define STORAGE_FAILURE_FORMAT "Nothing starts while runs cannot be recorded: %s"
+
 typedef struct {
 	char *account;
 	char *keys[3]; /* its id, and its names, which may be NULL */

@@ -179,8 +179,7 @@ static int compare_due_reads(const void *left, const void *right)
 
 static bool send_single(Account *account, const DueRead *due)
 {
-	if (!budget_allows_read(&account->budget, (Spending){ .requests = 1, .reads = 1 },
-				due->urgent))
+	if (!budget_allows_read(&account->budget, ONE_READ, due->urgent))
 		return false;
 	read_one(due->target);
 	return true;

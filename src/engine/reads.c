@@ -36,7 +36,7 @@ static Reading *send_read(Account *account, Read read)
 	g_hash_table_insert(engine->reads, &reading->id, reading);
 	g_array_append_val(engine->effects.reads, read);
 	account->reads_in_flight++;
-	account_spend(account, (Spending){ .requests = 1, .reads = 1 });
+	account_spend(account, ONE_READ);
 	return reading;
 }
 
@@ -92,7 +92,7 @@ bool read_failure(Run *run)
 
 	if (account_opens_at(account) > run->engine->now.tick ||
 	    account->reads_in_flight >= MAX_READS_IN_FLIGHT ||
-	    !budget_allows_read(&account->budget, (Spending){ .requests = 1, .reads = 1 }, false))
+	    !budget_allows_read(&account->budget, ONE_READ, false))
 		return false;
 	send_read(account, read)->failed_run = run->record.id;
 	return true;

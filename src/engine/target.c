@@ -59,6 +59,12 @@ Reason sight_obstacle(const Sight *sight, const Job *job)
 	return sight->obstacle;
 }
 
+/* The target could not be read at all, so the rest of the sight says nothing. */
+bool sight_is_blind(const Sight *sight)
+{
+	return sight->obstacle == REASON_NOT_FOUND || sight->obstacle == REASON_FORBIDDEN;
+}
+
 const char *sight_remedy(const Sight *sight)
 {
 	return sight->remedy ? sight->remedy : reason_words[sight->obstacle];

@@ -13,7 +13,7 @@ size_t engine_job_count(const Engine *engine)
 
 static JobView view_job(const Job *job)
 {
-	const Target *target = job->target && job->target->alias ? job->target->alias : job->target;
+	const Target *target = job->target ? target_resolved(job->target) : NULL;
 	const Run *pending = job->runs[SLOT_PENDING], *requested = job->runs[SLOT_REQUESTED];
 	const bool request_first =
 		pending && requested && requested->record.id < pending->record.id;
@@ -107,8 +107,7 @@ GArray *engine_problems(const Engine *engine)
 	g_array_set_clear_func(problems, problem_clear);
 	if (engine->storage_failure)
 		add_problem(problems, PROBLEM_STORAGE, engine->config->state_dir,
-			    g_strdup_printf("Nothing starts while runs cannot be recorded: %s",
-					    engine->storage_failure));
+			    g_strdup_printf(STORAGE_FAILURE_FORMAT, engine->storage_failure));
 
 	for (size_t i = 0; i < engine->accounts->len; i++) {
 		const Account *account = engine->accounts->pdata[i];

@@ -77,7 +77,7 @@ void watch_observe(Job *job)
 		target_look(target, sight->asked, job->engine->now.tick);
 		return;
 	}
-	if (sight->obstacle == REASON_NOT_FOUND || sight->obstacle == REASON_FORBIDDEN) {
+	if (sight_is_blind(sight)) {
 		record_obstacle(job, sight);
 		return;
 	}
