@@ -80,18 +80,17 @@ static void print_options(const char *title, const Option *options)
 
 static void print_verb_help(const Verb *verb)
 {
-	const char *operands = verb->operands ? verb->operands : "";
 	g_auto(GStrv) details = g_strsplit(verb->details ? verb->details : "", "\n", -1);
 
 	print_line(STYLE_PLAIN, "Usage: syncronctl %s [OPTION…]%s%s", verb->name,
-		   *operands ? " " : "", operands);
+		   *verb->operands ? " " : "", verb->operands);
 	print_blank();
 	print_wrapped(STYLE_PLAIN, 0, "%s", verb->summary);
 	if (*details)
 		print_blank();
 	for (char **line = details; *line && (**line || line[1]); line++)
 		print_wrapped(STYLE_PLAIN, 0, "%s", *line);
-	if (verb->options && verb->options->name)
+	if (verb->options)
 		print_options("Options", verb->options);
 }
 

@@ -36,21 +36,47 @@ bool invocation_number(const Invocation *invocation, const char *name, int64_t m
 	return true;
 }
 
-bool invocation_duration(const Invocation *invocation, const char *name, Millis *value,
-			 GError **error)
+Millis invocation_duration(const Invocation *invocation, const char *name, Millis if_absent)
 {
 	const char *text = invocation_value(invocation, name);
-	g_autoptr(GError) cause = NULL;
+	Millis length;
 
-	return !text || duration_parse(text, value, &cause) ||
-	       fail_with(error, ERROR_USAGE, "--%s: %s", name, cause->message);
+	return text && duration_parse(text, &length, NULL) ? length : if_absent;
 }
 
-bool invocation_timeout(const Invocation *invocation, Millis *value, GError **error)
+static bool check_operands(const Invocation *invocation, GError **error)
 {
-	if (invocation_flag(invocation, "timeout") && !invocation_flag(invocation, "wait"))
-		return fail_with(error, ERROR_USAGE, "--timeout needs --wait");
-	return invocation_duration(invocation, "timeout", value, error);
+	const Verb *verb = invocation->verb;
+	g_auto(GStrv) words = g_strsplit(verb->operands, " ", -1);
+	const size_t count = invocation->operand_count, named = g_strv_length(words);
+
+	if (count < named && *words[count] != '[')
+		return fail_with(error, ERROR_USAGE, "%s needs %s", verb->name, verb->operands);
+	if (count <= named || strstr(verb->operands, "…"))
+		return true;
+	if (verb->surplus)
+		return fail_with(error, ERROR_USAGE, "%s", verb->surplus);
+	return fail_with(error, ERROR_USAGE, "unexpected operand '%s'",
+			 invocation->operands[named]);
+}
+
+bool invocation_check(const Invocation *invocation, GError **error)
+{
+	if (!check_operands(invocation, error))
+		return false;
+	for (const Option *option = invocation->verb->options; option && option->name; option++) {
+		const char *text = invocation_value(invocation, option->name);
+		g_autoptr(GError) cause = NULL;
+
+		if (text && option->needs && !invocation_flag(invocation, option->needs))
+			return fail_with(error, ERROR_USAGE, "--%s needs --%s", option->name,
+					 option->needs);
+		if (text && g_strcmp0(option->value, "DURATION") == 0 &&
+		    !duration_parse(text, &(Millis){ 0 }, &cause))
+			return fail_with(error, ERROR_USAGE, "--%s: %s", option->name,
+					 cause->message);
+	}
+	return true;
 }
 
 bool invocation_check_choice(const Invocation *invocation, GError **error)

@@ -137,30 +137,23 @@ static bool read_arguments(CommandLine *line, GError **error)
 
 static bool run_verb(CommandLine *line, GError **error)
 {
-	const Verb *verb = line->verb;
-	const size_t count = line->operands->len;
 	const char *socket_path = given(line, "socket");
 
-	if (count < verb->min_operands)
-		return fail_with(error, ERROR_USAGE, "%s needs %s", verb->name, verb->operands);
-	if (count > verb->max_operands)
-		return fail_with(error, ERROR_USAGE, "unexpected operand '%s'",
-				 (const char *)line->operands->pdata[verb->max_operands]);
 	if (!socket_path && !given(line, "config"))
 		socket_path = g_getenv("SYNCRON_SOCKET");
 	g_ptr_array_add(line->operands, NULL);
 
 	const Invocation invocation = {
-		.verb = verb,
+		.verb = line->verb,
 		.operands = (char **)line->operands->pdata,
-		.operand_count = count,
+		.operand_count = line->operands->len - 1,
 		.json = given(line, "json") != NULL,
 		.config_path = given(line, "config"),
 		.socket_path = socket_path && *socket_path ? socket_path : NULL,
 		.options = line->options,
 	};
 
-	return verb->run(&invocation, error);
+	return invocation_check(&invocation, error) && line->verb->run(&invocation, error);
 }
 
 static bool dispatch(CommandLine *line, GError **error)

@@ -18,24 +18,19 @@ typedef struct {
 
 typedef struct {
 	const char *name;  /* without the dashes */
-	const char *value; /* its placeholder in the help; NULL for a flag */
+	const char *value; /* its placeholder in the help; NULL for a flag. DURATION is checked. */
 	const char *help;
-	char letter; /* its short form, or 0 */
+	char letter;       /* its short form, or 0 */
+	const char *needs; /* another option, without which it is refused; may be NULL */
 } Option;
 
-#define MAX_WAIT_OPTION(usual)                                                              \
-	{                                                                                   \
-		"max-wait", "DURATION",                                                     \
-			"Wait for the request quota this long at most (default: " usual ")" \
-	}
-
-#define ANY_NUMBER SIZE_MAX
+#define OPTIONS(...) ((const Option[]){ __VA_ARGS__, { NULL } })
+#define MAX_WAIT_OPTION(usual) \
+	"max-wait", "DURATION", "Wait for the request quota this long at most (default: " usual ")"
 
 struct Verb {
-	const char *name;     /* one word, or two: "connector list" */
-	const char *operands; /* for the help: "JOB…" */
-	size_t min_operands;
-	size_t max_operands;
+	const char *name;      /* one word, or two: "connector list" */
+	const char *operands;  /* "ID [NAME…]": for the help, and to count them by */
 	const char *summary;   /* one line */
 	const char *details;   /* more for its own --help; may be NULL */
 	const Option *options; /* ended by an empty one; may be NULL */
@@ -44,30 +39,30 @@ struct Verb {
 	 * the status is 1 and nothing more is said.
 	 */
 	bool (*run)(const Invocation *invocation, GError **error);
-	const void *data; /* for verbs that share a function */
+	const void *data;    /* for verbs that share a function */
+	const char *surplus; /* what to say to too many operands; may be NULL */
 };
 
 /* Each is ended by an empty verb. */
 extern const Verb daemon_verbs[];
 extern const Verb offline_verbs[];
 
+/* Fails with ERROR_USAGE unless the operands and options are as the verb describes them. */
+bool invocation_check(const Invocation *invocation, GError **error);
+
 bool invocation_flag(const Invocation *invocation, const char *name);
 const char *invocation_value(const Invocation *invocation, const char *name); /* or NULL */
+Millis invocation_duration(const Invocation *invocation, const char *name, Millis if_absent);
 
 /* These leave `*value` as it is when the option is absent, and fail with ERROR_USAGE. */
 bool invocation_number(const Invocation *invocation, const char *name, int64_t min, int64_t max,
 		       int64_t *value, GError **error);
-bool invocation_duration(const Invocation *invocation, const char *name, Millis *value,
-			 GError **error);
 /*
  * A date, a time (in `zone`, or the user's for NULL, unless it has an offset), or else the nearest
  * time of day or a duration, in `direction` (±1) from now.
  */
 bool invocation_time(const Invocation *invocation, const char *name, GTimeZone *zone, int direction,
 		     WallTime *value, GError **error);
-
-/* --timeout, which needs --wait. */
-bool invocation_timeout(const Invocation *invocation, Millis *value, GError **error);
 
 /* Fails unless jobs are chosen in exactly one way: as operands, by --group, or by --all. */
 bool invocation_check_choice(const Invocation *invocation, GError **error);

@@ -82,12 +82,6 @@ static void print_report(const Report *report, bool ok)
 
 bool verb_check(const Invocation *invocation, GError **error)
 {
-	const bool online = invocation_flag(invocation, "online");
-
-	if (invocation_flag(invocation, "max-wait") && !online)
-		return fail_with(error, ERROR_USAGE, "--max-wait needs --online");
-	if (!invocation_duration(invocation, "max-wait", &(Millis){ 0 }, error))
-		return false;
 	if (invocation->operands[0] && invocation->config_path)
 		return fail_with(error, ERROR_USAGE, "name the file once, with or without -c");
 
@@ -102,7 +96,7 @@ bool verb_check(const Invocation *invocation, GError **error)
 
 	if (config)
 		lint_config(config, clock_now().wall, warnings, notes);
-	if (config && online)
+	if (config && invocation_flag(invocation, "online"))
 		check_online(invocation, config, errors, warnings);
 
 	const bool ok =

@@ -12,9 +12,6 @@ enum {
 
 bool verb_next(const Invocation *invocation, GError **error)
 {
-	if (invocation->operand_count > 1)
-		return fail_with(error, ERROR_USAGE,
-				 "quote the rule, as in `syncronctl next '0 2 * * *'`");
 
 	g_autoptr(GTimeZone) zone = invocation_zone(invocation, g_time_zone_new_utc(), error);
 	g_autoptr(json_t) times = json_array();

@@ -24,6 +24,7 @@ typedef struct {
 	Config *config;
 	bool *shown;       /* for each job */
 	Millis *durations; /* likewise */
+	Millis assumed;    /* for a job without history */
 	Engine *engine;
 	DryRun *dry_run;
 	GHashTable *unfinished; /* PlannedRun by its id */
@@ -81,7 +82,7 @@ static Engine *restored_engine(Planning *planning, Now now)
 	return g_steal_pointer(&engine);
 }
 
-static void choose_durations(Planning *planning, const Engine *restored, Millis assumed)
+static void choose_durations(Planning *planning, const Engine *restored)
 {
 	const unsigned count = planning->config->jobs->len;
 	unsigned learnt = 0;
@@ -90,7 +91,7 @@ static void choose_durations(Planning *planning, const Engine *restored, Millis 
 	for (unsigned i = 0; i < count; i++) {
 		const Millis usual = restored ? engine_job_at(restored, i).usual_duration : 0;
 
-		planning->durations[i] = usual ? usual : assumed;
+		planning->durations[i] = usual ? usual : planning->assumed;
 		learnt += usual != 0;
 	}
 	if (learnt > 0)
@@ -98,16 +99,17 @@ static void choose_durations(Planning *planning, const Engine *restored, Millis 
 		       count);
 	if (learnt < count)
 		assume(planning, "%s takes %s; --assume changes that.",
-		       learnt ? "A run of any other job" : "Each run", duration_text(assumed).s);
+		       learnt ? "A run of any other job" : "Each run",
+		       duration_text(planning->assumed).s);
 }
 
 /* From any other time than now, what the daemon is doing or has missed would only mislead. */
-static void prepare_engine(Planning *planning, bool from_now, Millis assumed)
+static void prepare_engine(Planning *planning, bool from_now)
 {
 	const Now start = moment(planning->plan.from);
 	g_autoptr(Engine) restored = restored_engine(planning, moment(clock_now().wall));
 
-	choose_durations(planning, restored, assumed);
+	choose_durations(planning, restored);
 	if (restored && from_now) {
 		planning->engine = g_steal_pointer(&restored);
 		if (engine_summary(planning->engine).running > 0)
@@ -299,23 +301,19 @@ static GTimeZone *natural_zone(const Config *config)
 	return shared ? g_time_zone_ref(shared) : g_time_zone_new_local();
 }
 
-static bool read_options(const Invocation *invocation, Planning *planning, Millis *assumed,
-			 GError **error)
+static bool read_options(const Invocation *invocation, Planning *planning, GError **error)
 {
 	Plan *plan = &planning->plan;
-	Millis span = DEFAULT_SPAN;
+	const Millis span = invocation_duration(invocation, "for", DEFAULT_SPAN);
 
 	plan->zone = invocation_zone(invocation, natural_zone(planning->config), error);
 	plan->from = clock_now().wall;
-	if (!plan->zone ||
-	    !invocation_time(invocation, "from", plan->zone, 1, &plan->from, error) ||
-	    !invocation_duration(invocation, "for", &span, error) ||
-	    !invocation_duration(invocation, "assume", assumed, error))
+	if (!plan->zone || !invocation_time(invocation, "from", plan->zone, 1, &plan->from, error))
 		return false;
 	if (span < SECOND || span > SPAN_MAX)
 		return fail_with(error, ERROR_USAGE, "--for must be from 1s to %s",
 				 duration_text(SPAN_MAX).s);
-	if (*assumed < SECOND)
+	if (planning->assumed < SECOND)
 		return fail_with(error, ERROR_USAGE, "--assume must be at least 1s");
 	if (plan->from < DAY || plan->from > LATEST_START)
 		return fail_with(error, ERROR_USAGE, "--from is too far from the present");
@@ -326,7 +324,6 @@ static bool read_options(const Invocation *invocation, Planning *planning, Milli
 
 bool verb_plan(const Invocation *invocation, GError **error)
 {
-	Millis assumed = ASSUMED_DURATION;
 	g_auto(Planning) planning = {
 		.plan.runs = g_ptr_array_new_with_free_func(planned_run_free),
 		.plan.clock_changes = g_array_new(false, false, sizeof(ClockChange)),
@@ -334,13 +331,14 @@ bool verb_plan(const Invocation *invocation, GError **error)
 		.plan.excepted_days = g_array_new(false, false, sizeof(ExceptedDay)),
 		.plan.assumptions = g_ptr_array_new_with_free_func(g_free),
 		.config = invocation_config(invocation, false, error),
+		.assumed = invocation_duration(invocation, "assume", ASSUMED_DURATION),
 		.unfinished = g_hash_table_new(g_int64_hash, g_int64_equal),
 		.strings = g_string_chunk_new(BUFSIZ),
 	};
 
-	if (!planning.config || !read_options(invocation, &planning, &assumed, error))
+	if (!planning.config || !read_options(invocation, &planning, error))
 		return false;
-	prepare_engine(&planning, !invocation_value(invocation, "from"), assumed);
+	prepare_engine(&planning, !invocation_value(invocation, "from"));
 	note_unfinished(&planning);
 	if (!run_forward(&planning, error))
 		return false;

@@ -2,47 +2,33 @@
 
 #include "schedule/zone.h"
 
-static const Option check_options[] = {
-	{ "strict", NULL, "Fail on warnings too" },
-	{ "online", NULL, "Also compare the jobs with their accounts; this only reads" },
-	MAX_WAIT_OPTION("2h"),
-	{ NULL },
-};
-
-static const Option next_options[] = {
-	{ "timezone", "ZONE", "The rule's zone (default: UTC)" },
-	{ "from", "TIME", "Start after this time (default: now)" },
-	{ "count", "N", "How many times to show (default: 5)" },
-	{ NULL },
-};
-
-static const Option graph_options[] = {
-	{ "format", "FORMAT", "tree (default), dot or mermaid" },
-	{ NULL },
-};
-
-static const Option plan_options[] = {
-	{ "for", "DURATION", "How far to look ahead (default: 24h)" },
-	{ "from", "TIME", "Start then, as if no job had run before (default: now)" },
-	{ "assume", "DURATION", "The length of a run of a job without history (default: 5m)" },
-	{ "timezone", "ZONE", "For the times (default: that of the schedules, else yours)" },
-	{ NULL },
-};
-
 const Verb offline_verbs[] = {
-	{ "check", "[FILE]", 0, 1, "Find errors and likely mistakes in the configuration",
+	{ "check", "[FILE]", "Find errors and likely mistakes in the configuration",
 	  "Reports each as FILE:LINE: cause. Without --online it needs no daemon, network or "
 	  "secret.",
-	  check_options, verb_check },
-	{ "plan", "[JOB…]", 0, ANY_NUMBER, "Show the coming runs, their waits and the requests",
+	  OPTIONS({ "strict", NULL, "Fail on warnings too" },
+		  { "online", NULL, "Also compare the jobs with their accounts; this only reads" },
+		  { MAX_WAIT_OPTION("2h"), .needs = "online" }),
+	  verb_check },
+	{ "plan", "[JOB…]", "Show the coming runs, their waits and the requests",
 	  "Plays the daemon's own logic forward, and starts nothing. Where it can read the state, "
 	  "it goes on from there, with the durations that the daemon has learnt.",
-	  plan_options, verb_plan },
-	{ "graph", "[JOB…]", 0, ANY_NUMBER, "Draw the chains",
-	  "With jobs, only those and all that is upstream or downstream of them.", graph_options,
-	  verb_graph },
-	{ "next", "EXPR", 1, ANY_NUMBER, "Show when a cron rule fires",
-	  "Quote the rule, as in `syncronctl next '30 2 * * mon-fri'`.", next_options, verb_next },
+	  OPTIONS({ "for", "DURATION", "How far to look ahead (default: 24h)" },
+		  { "from", "TIME", "Start then, as if no job had run before (default: now)" },
+		  { "assume", "DURATION",
+		    "The length of a run of a job without history (default: 5m)" },
+		  { "timezone", "ZONE",
+		    "For the times (default: that of the schedules, else yours)" }),
+	  verb_plan },
+	{ "graph", "[JOB…]", "Draw the chains",
+	  "With jobs, only those and all that is upstream or downstream of them.",
+	  OPTIONS({ "format", "FORMAT", "tree (default), dot or mermaid" }), verb_graph },
+	{ "next", "EXPR", "Show when a cron rule fires",
+	  "Quote the rule, as in `syncronctl next '30 2 * * mon-fri'`.",
+	  OPTIONS({ "timezone", "ZONE", "The rule's zone (default: UTC)" },
+		  { "from", "TIME", "Start after this time (default: now)" },
+		  { "count", "N", "How many times to show (default: 5)" }),
+	  verb_next, .surplus = "quote the rule, as in `syncronctl next '0 2 * * *'`" },
 	{ NULL },
 };
 
