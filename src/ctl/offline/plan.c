@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "ctl/offline/verbs.h"
 #include "ctl/output.h"
-#include "schedule/zone.h"
 #include "scheduler/provider.h"
 #include "store/store.h"
 
@@ -47,9 +46,9 @@ static void planning_clear(Planning *planning)
 	g_clear_pointer(&planning->config, config_unref);
 	g_clear_pointer(&planning->plan.zone, g_time_zone_unref);
 	g_ptr_array_unref(planning->plan.runs);
-	g_array_unref(planning->plan.clock_changes);
-	g_array_unref(planning->plan.deadlines);
-	g_array_unref(planning->plan.excepted_days);
+	FOR_EACH_ELEMENT(Mark, mark, planning->plan.marks)
+		json_decref(mark->facts);
+	g_array_unref(planning->plan.marks);
 	g_ptr_array_unref(planning->plan.assumptions);
 	g_hash_table_unref(planning->unfinished);
 	g_string_chunk_free(planning->strings);
@@ -194,9 +193,10 @@ static void note_deadlines(Planning *planning, const GArray *timings)
 		/* A missed one is recorded again once its data is there. */
 		if (job && planning->shown[job->index] && timing->waited_for == REASON_NONE &&
 		    timing->value <= timing->at && timing->at >= planning->plan.from)
-			g_array_append_vals(
-				planning->plan.deadlines,
-				&(PlannedDeadline){ job->name, timing->at, timing->value }, 1);
+			plan_mark(&planning->plan, MARK_DEADLINE, timing->at,
+				  json_pack("{ss so so}", "job", job->name, "at",
+					    json_time(timing->at), "met_at",
+					    json_time(timing->value)));
 	}
 }
 
@@ -207,8 +207,8 @@ static WallTime step(Planning *planning, Now now)
 
 	const Effects *effects = engine_recorded(planning->engine, NULL);
 
-	for (unsigned i = 0; i < effects->changes->len; i++)
-		note_change(planning, &g_array_index(effects->changes, Change, i).record, now.wall);
+	FOR_EACH_ELEMENT(const Change, change, effects->changes)
+		note_change(planning, &change->record, now.wall);
 
 	const Tick next = dry_run_answer(planning->dry_run, effects, now);
 
@@ -244,46 +244,14 @@ static int compare_runs(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-static int compare_clock_changes(const void *left, const void *right)
-{
-	const ClockChange *a = left, *b = right;
-
-	return (a->at > b->at) - (a->at < b->at);
-}
-
-static void find_clock_changes(Plan *plan, GTimeZone *zone)
-{
-	for (WallTime time = plan->from;;) {
-		const ZonePeriod period = zone_period(zone, time);
-
-		time = zone_period_end(&period, time, plan->until);
-		if (time == TIME_NEVER)
-			return;
-
-		const ClockChange change = { time, zone,
-					     zone_period(zone, time).offset - period.offset };
-
-		if (change.shift != 0)
-			g_array_append_val(plan->clock_changes, change);
-	}
-}
-
 static void complete_plan(Planning *planning)
 {
-	g_autoptr(GHashTable) zones = g_hash_table_new(NULL, NULL);
 	Plan *plan = &planning->plan;
 
-	for (unsigned i = 0; i < plan->runs->len; i++)
-		end_wait(plan->runs->pdata[i], plan->until);
-	for (unsigned i = 0; i < planning->config->jobs->len; i++) {
-		const JobConfig *job = planning->config->jobs->pdata[i];
-
-		if (planning->shown[i] && g_hash_table_add(zones, job->zone))
-			find_clock_changes(plan, job->zone);
-	}
+	FOR_EACH(PlannedRun, run, plan->runs)
+		end_wait(run, plan->until);
 	g_ptr_array_sort(plan->runs, compare_runs);
-	g_array_sort(plan->clock_changes, compare_clock_changes);
-	plan_find_excepted_days(plan, planning->config, planning->shown);
+	plan_complete_marks(plan, planning->config, planning->shown);
 }
 
 /* The zone that the schedules share, in which their author thinks; else the user's. */
@@ -326,9 +294,7 @@ bool verb_plan(const Invocation *invocation, GError **error)
 {
 	g_auto(Planning) planning = {
 		.plan.runs = g_ptr_array_new_with_free_func(planned_run_free),
-		.plan.clock_changes = g_array_new(false, false, sizeof(ClockChange)),
-		.plan.deadlines = g_array_new(false, false, sizeof(PlannedDeadline)),
-		.plan.excepted_days = g_array_new(false, false, sizeof(ExceptedDay)),
+		.plan.marks = g_array_new(false, false, sizeof(Mark)),
 		.plan.assumptions = g_ptr_array_new_with_free_func(g_free),
 		.config = invocation_config(invocation, false, error),
 		.assumed = invocation_duration(invocation, "assume", ASSUMED_DURATION),

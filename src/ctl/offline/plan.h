@@ -15,33 +15,26 @@ typedef struct {
 	GArray *waits; /* of Wait; NULL without any */
 } PlannedRun;
 
-typedef struct {
-	WallTime at;
-	GTimeZone *zone;
-	Millis shift;
-} ClockChange;
+/* In the order in which those of one moment are shown. */
+typedef enum {
+	MARK_EXCEPTED_DAY,
+	MARK_CLOCK_CHANGE,
+	MARK_DEADLINE,
+} MarkKind;
 
+/* What stands on the timeline beside the runs. */
 typedef struct {
-	const char *job;
+	MarkKind kind;
 	WallTime at;
-	WallTime met_at; /* TIME_NONE if the data is not there by then */
-} PlannedDeadline;
-
-typedef struct {
-	WallTime at; /* when the day begins, or the plan */
-	GTimeZone *zone;
-	const char *calendar;
-	json_t *jobs; /* their names */
-} ExceptedDay;
+	json_t *facts; /* as --json shows them */
+} Mark;
 
 typedef struct {
 	WallTime from;
 	WallTime until;
 	GTimeZone *zone;        /* to show times in */
 	GPtrArray *runs;        /* of PlannedRun, in order of time */
-	GArray *clock_changes;  /* of ClockChange, likewise */
-	GArray *deadlines;      /* of PlannedDeadline, likewise */
-	GArray *excepted_days;  /* of ExceptedDay, likewise */
+	GArray *marks;          /* of Mark, likewise */
 	GPtrArray *assumptions; /* sentences */
 	const GPtrArray *traffic;
 } Plan;
@@ -52,6 +45,11 @@ static inline WallTime planned_run_time(const PlannedRun *run)
 	return run->record.started_at ? run->record.started_at : run->record.due_at;
 }
 
-void plan_find_excepted_days(Plan *plan, const Config *config, const bool *shown);
+/* Takes the reference to `facts`. */
+void plan_mark(Plan *plan, MarkKind kind, WallTime at, json_t *facts);
+
+/* Adds the clock changes and excepted days of the jobs that are shown, and sorts the marks. */
+void plan_complete_marks(Plan *plan, const Config *config, const bool *shown);
+
 void plan_print(const Plan *plan);
 void plan_print_json(const Plan *plan);

@@ -3,15 +3,14 @@
 #include "ctl/daemon/describe.h"
 #include "ctl/output.h"
 #include "ctl/words.h"
-#include "schedule/calendar.h"
 
 #include <inttypes.h>
 
 typedef struct {
 	const Plan *plan;
 	Table *table;
-	ShortText day;                   /* of the last row */
-	size_t days, changes, deadlines; /* how many have been shown */
+	ShortText day; /* of the last row */
+	size_t marks;  /* how many have been shown */
 } Timeline;
 
 static const char *const wait_phrases[REASON_COUNT] = {
@@ -87,68 +86,41 @@ static void add_run(Timeline *timeline, const PlannedRun *run)
 	table_text(timeline->table, troubled ? STYLE_WARNING : STYLE_FAINT, note);
 }
 
-static void add_clock_change(Timeline *timeline, const ClockChange *change)
+static void add_mark(Timeline *timeline, const Mark *mark)
 {
-	begin_row(timeline, change->at, STYLE_BUSY);
-	table_text(timeline->table, STYLE_PLAIN, "");
-	table_text(timeline->table, STYLE_PLAIN, "");
-	table_printf(timeline->table, STYLE_BUSY, "the clocks of %s go %s by %s",
-		     g_time_zone_get_identifier(change->zone),
-		     change->shift > 0 ? "forward" : "back", duration_text(ABS(change->shift)).s);
-}
+	static const Style styles[] = { [MARK_EXCEPTED_DAY] = STYLE_FAINT,
+					[MARK_CLOCK_CHANGE] = STYLE_BUSY,
+					[MARK_DEADLINE] = STYLE_STRONG };
+	Table *table = timeline->table;
+	const json_t *facts = mark->facts;
+	g_autofree char *jobs = names_text(json_object_get(facts, "jobs"));
+	const Millis shift = json_get_integer(facts, "seconds") * SECOND;
+	const WallTime met_at = json_get_time(facts, "met_at");
 
-static void add_excepted_day(Timeline *timeline, const ExceptedDay *day)
-{
-	g_autofree char *jobs = names_text(day->jobs);
-
-	begin_row(timeline, day->at, STYLE_FAINT);
-	table_text(timeline->table, STYLE_PLAIN, "");
-	table_text(timeline->table, STYLE_PLAIN, "");
-	table_printf(timeline->table, STYLE_BUSY, "not due on %s (%s): %s",
-		     date_text(day->zone, day->at).s, day->calendar, jobs);
-}
-
-static void add_deadline(Timeline *timeline, const PlannedDeadline *deadline)
-{
-	begin_row(timeline, deadline->at, STYLE_STRONG);
-	table_text(timeline->table, STYLE_PLAIN, "");
-	table_text(timeline->table, STYLE_PLAIN, deadline->job);
-	if (deadline->met_at)
-		table_printf(timeline->table, STYLE_GOOD, "deadline, met by %s",
-			     duration_text(deadline->at - deadline->met_at).s);
+	begin_row(timeline, mark->at, styles[mark->kind]);
+	table_text(table, STYLE_PLAIN, "");
+	table_text(table, STYLE_PLAIN, member_text(facts, "job"));
+	if (mark->kind == MARK_EXCEPTED_DAY)
+		table_printf(table, STYLE_BUSY, "not due on %s (%s): %s",
+			     member_text(facts, "date"), member_text(facts, "calendar"), jobs);
+	else if (mark->kind == MARK_CLOCK_CHANGE)
+		table_printf(table, STYLE_BUSY, "the clocks of %s go %s by %s",
+			     member_text(facts, "timezone"), shift > 0 ? "forward" : "back",
+			     duration_text(ABS(shift)).s);
+	else if (met_at)
+		table_printf(table, STYLE_GOOD, "deadline, met by %s",
+			     duration_text(mark->at - met_at).s);
 	else
-		table_text(timeline->table, STYLE_BAD, "deadline, missed");
+		table_text(table, STYLE_BAD, "deadline, missed");
 }
 
-/* The time of the item at this position, or TIME_NEVER past the end. */
-#define TIME_AT(array, Type, index) \
-	((index) < (array)->len ? g_array_index(array, Type, index).at : TIME_NEVER)
-
-/* The excepted days, the clock changes and the deadlines up to then. */
 static void add_marks(Timeline *timeline, WallTime until)
 {
-	const Plan *plan = timeline->plan;
+	const GArray *marks = timeline->plan->marks;
 
-	for (;;) {
-		const WallTime day = TIME_AT(plan->excepted_days, ExceptedDay, timeline->days);
-		const WallTime change =
-			TIME_AT(plan->clock_changes, ClockChange, timeline->changes);
-		const WallTime deadline =
-			TIME_AT(plan->deadlines, PlannedDeadline, timeline->deadlines);
-		const WallTime first = MIN(day, MIN(change, deadline));
-
-		if (first > until || first == TIME_NEVER)
-			return;
-		if (first == day)
-			add_excepted_day(timeline, &g_array_index(plan->excepted_days, ExceptedDay,
-								  timeline->days++));
-		else if (first == change)
-			add_clock_change(timeline, &g_array_index(plan->clock_changes, ClockChange,
-								  timeline->changes++));
-		else
-			add_deadline(timeline, &g_array_index(plan->deadlines, PlannedDeadline,
-							      timeline->deadlines++));
-	}
+	while (timeline->marks < marks->len &&
+	       g_array_index(marks, Mark, timeline->marks).at <= until)
+		add_mark(timeline, &g_array_index(marks, Mark, timeline->marks++));
 }
 
 static void print_timeline(const Plan *plan)
@@ -181,17 +153,21 @@ static void print_traffic(const Plan *plan, const Traffic *traffic)
 
 void plan_print(const Plan *plan)
 {
-	if (plan->runs->len + plan->deadlines->len + plan->excepted_days->len > 0)
+	bool eventful = plan->runs->len > 0;
+
+	FOR_EACH_ELEMENT(const Mark, mark, plan->marks)
+		eventful |= mark->kind != MARK_CLOCK_CHANGE;
+	if (eventful)
 		print_timeline(plan);
 	print_line(STYLE_STRONG, "%u run%s in the %s from %s.", plan->runs->len,
 		   plural(plan->runs->len), duration_text(plan->until - plan->from).s,
 		   zoned_time_text(plan->from, plan->zone, "%F %R %Z").s);
-	for (unsigned i = 0; i < plan->traffic->len; i++)
-		if (((Traffic *)plan->traffic->pdata[i])->busiest_hour > 0)
-			print_traffic(plan, plan->traffic->pdata[i]);
+	FOR_EACH(const Traffic, traffic, plan->traffic)
+		if (traffic->busiest_hour > 0)
+			print_traffic(plan, traffic);
 	print_line(STYLE_PLAIN, "Assumed:");
-	for (unsigned i = 0; i < plan->assumptions->len; i++)
-		print_wrapped(STYLE_FAINT, INDENT, "%s", (char *)plan->assumptions->pdata[i]);
+	FOR_EACH(const char, assumption, plan->assumptions)
+		print_wrapped(STYLE_FAINT, INDENT, "%s", assumption);
 }
 
 static json_t *run_json(const PlannedRun *run)
@@ -224,56 +200,31 @@ static json_t *traffic_json(const Plan *plan, const Traffic *traffic)
 			 "quota_assumed", traffic->quota_assumed);
 }
 
-static json_t *clock_change_json(const ClockChange *change)
-{
-	return json_pack("{so ss sI}", "at", json_time(change->at), "timezone",
-			 g_time_zone_get_identifier(change->zone), "seconds",
-			 (json_int_t)(change->shift / SECOND));
-}
-
-static json_t *deadlines_json(const Plan *plan)
+static json_t *marks_json(const Plan *plan, MarkKind kind)
 {
 	json_t *list = json_array();
 
-	FOR_EACH_ELEMENT(const PlannedDeadline, deadline, plan->deadlines)
-		json_array_append_new(list, json_pack("{ss so so}", "job", deadline->job, "at",
-						      json_time(deadline->at), "met_at",
-						      json_time(deadline->met_at)));
+	FOR_EACH_ELEMENT(const Mark, mark, plan->marks)
+		if (mark->kind == kind)
+			json_array_append(list, mark->facts);
 	return list;
-}
-
-static json_t *excepted_days_json(const Plan *plan)
-{
-	json_t *days = json_array();
-
-	FOR_EACH_ELEMENT(const ExceptedDay, day, plan->excepted_days)
-		json_array_append_new(
-			days, json_pack("{ss ss ss sO}", "date", date_text(day->zone, day->at).s,
-					"timezone", g_time_zone_get_identifier(day->zone),
-					"calendar", day->calendar, "jobs", day->jobs));
-	return days;
 }
 
 void plan_print_json(const Plan *plan)
 {
-	json_t *runs = json_array(), *changes = json_array();
-	json_t *accounts = json_array();
-	json_t *assumptions = json_texts(plan->assumptions->pdata, plan->assumptions->len);
+	json_t *runs = json_array(), *accounts = json_array();
 	g_autoptr(json_t) result =
-		json_pack("{so so so so so so}", "from", json_time(plan->from), "until",
-			  json_time(plan->until), "runs", runs, "clock_changes", changes,
-			  "accounts", accounts, "assumptions", assumptions);
+		json_pack("{so so so so so so so so}", "from", json_time(plan->from), "until",
+			  json_time(plan->until), "runs", runs, "clock_changes",
+			  marks_json(plan, MARK_CLOCK_CHANGE), "accounts", accounts, "assumptions",
+			  json_texts(plan->assumptions->pdata, plan->assumptions->len), "deadlines",
+			  marks_json(plan, MARK_DEADLINE), "excepted_days",
+			  marks_json(plan, MARK_EXCEPTED_DAY));
 
-	for (unsigned i = 0; i < plan->runs->len; i++)
-		json_array_append_new(runs, run_json(plan->runs->pdata[i]));
-	for (unsigned i = 0; i < plan->clock_changes->len; i++)
-		json_array_append_new(changes, clock_change_json(&g_array_index(plan->clock_changes,
-										ClockChange, i)));
-	for (unsigned i = 0; i < plan->traffic->len; i++)
-		if (((Traffic *)plan->traffic->pdata[i])->busiest_hour > 0)
-			json_array_append_new(accounts,
-					      traffic_json(plan, plan->traffic->pdata[i]));
-	json_object_set_new(result, "deadlines", deadlines_json(plan));
-	json_object_set_new(result, "excepted_days", excepted_days_json(plan));
+	FOR_EACH(const PlannedRun, run, plan->runs)
+		json_array_append_new(runs, run_json(run));
+	FOR_EACH(const Traffic, traffic, plan->traffic)
+		if (traffic->busiest_hour > 0)
+			json_array_append_new(accounts, traffic_json(plan, traffic));
 	print_json(result);
 }
