@@ -73,9 +73,7 @@ static void print_options(const char *title, const Option *options)
 			     option->value ? option->value : "");
 		table_text(table, STYLE_PLAIN, option->help);
 	}
-	print_blank();
-	print_line(STYLE_STRONG, "%s:", title);
-	table_print_at(table, INDENT);
+	table_print_section(table, title);
 }
 
 static void print_verb_help(const Verb *verb)
@@ -96,21 +94,15 @@ static void print_verb_help(const Verb *verb)
 
 static void print_group(const VerbGroup *group, const char *family)
 {
-	g_autoptr(Table) table = NULL;
+	g_autoptr(Table) table = table_new("", "", NULL);
 
 	for (const Verb *verb = group->verbs; verb->name; verb++) {
 		if (!is_in_family(verb, family))
 			continue;
-		if (!table)
-			table = table_new("", "", NULL);
 		table_text(table, STYLE_PLAIN, verb->name);
 		table_text(table, STYLE_PLAIN, verb->summary);
 	}
-	if (!table)
-		return;
-	print_blank();
-	print_line(STYLE_STRONG, "%s:", group->title);
-	table_print_at(table, INDENT);
+	table_print_section(table, group->title);
 }
 
 void catalog_print_help(const char *words, const Verb *verb)

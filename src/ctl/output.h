@@ -68,6 +68,8 @@ void table_fact(Table *table, const char *label, Style style, const char *text);
 void table_print(const Table *table);
 void table_print_at(const Table *table, size_t indent);
 void table_print_or(const Table *table, const char *if_empty);
+/* After a blank line and the title, which may be NULL. Without rows, it prints nothing. */
+void table_print_section(const Table *table, const char *title);
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 

@@ -88,6 +88,16 @@ void table_print_or(const Table *table, const char *if_empty)
 		print_line(STYLE_PLAIN, "%s", if_empty);
 }
 
+void table_print_section(const Table *table, const char *title)
+{
+	if (table->cells->len == table->columns)
+		return;
+	print_blank();
+	if (title)
+		print_line(STYLE_STRONG, "%s:", title);
+	table_print_at(table, title ? INDENT : 0);
+}
+
 void table_free(Table *table)
 {
 	for (size_t i = 0; i < table->cells->len; i++)

@@ -55,7 +55,6 @@ static void print_deadlines(const json_t *jobs)
 {
 	g_autoptr(Table) table =
 		table_new("DEADLINE", "MET", "USUALLY", "AT WORST", "MARGINS", NULL);
-	bool any = false;
 
 	JSON_FOR_EACH(job, jobs) {
 		const json_t *deadlines = json_object_get(job, "deadlines");
@@ -65,7 +64,6 @@ static void print_deadlines(const json_t *jobs)
 
 		if (!due)
 			continue;
-		any = true;
 		JSON_FOR_EACH(deadline, json_object_get(deadlines, "recent"))
 			json_array_append(margins, json_object_get(deadline, "margin"));
 		table_text(table, STYLE_PLAIN, json_get_text(job, "name"));
@@ -75,10 +73,7 @@ static void print_deadlines(const json_t *jobs)
 		add_margin_cell(table, json_object_get(deadlines, "worst_margin"));
 		add_trend_cell(table, margins);
 	}
-	if (!any)
-		return;
-	print_blank();
-	table_print(table);
+	table_print_section(table, NULL);
 }
 
 static void add_rate_cell(Table *table, const json_t *rate)

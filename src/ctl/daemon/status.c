@@ -82,15 +82,13 @@ static void print_jobs(const json_t *jobs)
 		add_short_cell(table, near_time_text(json_get_time(job, "next_at"), now));
 		add_note_cell(table, job, now);
 	}
-	print_blank();
-	table_print(table);
+	table_print_section(table, NULL);
 }
 
 static void print_deadlines(const json_t *jobs)
 {
 	g_autoptr(Table) table = table_new("DEADLINE", "STATE", "DUE", "EXPECTED", NULL);
 	const WallTime now = clock_now().wall;
-	size_t shown = 0;
 
 	JSON_FOR_EACH(job, jobs) {
 		const json_t *deadline = json_object_get(job, "deadline");
@@ -98,16 +96,12 @@ static void print_deadlines(const json_t *jobs)
 
 		if (!state)
 			continue;
-		shown++;
 		table_text(table, STYLE_PLAIN, json_get_text(job, "name"));
 		table_text(table, state_style(state), state);
 		add_short_cell(table, near_time_text(json_get_time(deadline, "at"), now));
 		add_short_cell(table, near_time_text(json_get_time(deadline, "expected_at"), now));
 	}
-	if (!shown)
-		return;
-	print_blank();
-	table_print(table);
+	table_print_section(table, NULL);
 }
 
 /* Root causes only: what was skipped because of them is in the table. */
@@ -152,14 +146,12 @@ static void print_accounts(const json_t *accounts)
 {
 	g_autoptr(Table) table =
 		table_new("ACCOUNT", "REQUESTS/H", "POLLS/H", "QUOTA LEFT", "NOTE", NULL);
-	size_t shown = 0;
 
 	JSON_FOR_EACH(account, accounts) {
 		const WallTime silent_until = json_get_time(account, "silent_until");
 
 		if (member_is(account, "name", "local"))
 			continue;
-		shown++;
 		table_text(table, STYLE_PLAIN, json_get_text(account, "name"));
 		table_printf(table, STYLE_PLAIN, "%" PRId64,
 			     json_get_integer(account, "requests_last_hour"));
@@ -174,10 +166,7 @@ static void print_accounts(const json_t *accounts)
 			table_text(table, STYLE_GOOD,
 				   json_get_flag(account, "hooked") ? "webhooks arrive" : "");
 	}
-	if (!shown)
-		return;
-	print_blank();
-	table_print(table);
+	table_print_section(table, NULL);
 }
 
 static void print_overview(const json_t *status)
@@ -185,8 +174,7 @@ static void print_overview(const json_t *status)
 	const json_t *jobs = json_object_get(status, "jobs");
 
 	print_health(status, TROUBLES_SHOWN);
-	if (json_array_size(jobs))
-		print_jobs(jobs);
+	print_jobs(jobs);
 	print_deadlines(jobs);
 	print_failures(jobs);
 	print_accounts(json_object_get(status, "accounts"));
