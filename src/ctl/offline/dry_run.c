@@ -2,8 +2,6 @@
 
 #include "vendor/vendor.h"
 
-#include <stdio.h>
-
 enum {
 	PAGE_ITEMS = 1000,
 	ITEM_BYTES = 1300,
@@ -31,7 +29,6 @@ struct DryRun {
 	GHashTable *fakes_by_key; /* by kind and account */
 	GPtrArray *traffic;
 	GSequence *endings;
-	GStringChunk *strings;
 };
 
 static void fakes_free(void *data)
@@ -45,14 +42,13 @@ static void fakes_free(void *data)
 
 static Traffic *find_traffic(DryRun *dry_run, const char *account)
 {
-	for (unsigned i = 0; i < dry_run->traffic->len; i++)
-		if (g_str_equal(((Traffic *)dry_run->traffic->pdata[i])->account, account))
-			return dry_run->traffic->pdata[i];
+	FOR_EACH(Traffic, known, dry_run->traffic)
+		if (g_str_equal(known->account, account))
+			return known;
 
 	Traffic *traffic = g_new0(Traffic, 1);
 
-	traffic->account = g_string_chunk_insert(dry_run->strings, account);
-	traffic->quota = -1;
+	*traffic = (Traffic){ g_intern_string(account), .quota = -1 };
 	g_ptr_array_add(dry_run->traffic, traffic);
 	return traffic;
 }
@@ -77,16 +73,16 @@ static FakeTargets *find_fakes(DryRun *dry_run, const char *account, const JobKi
 }
 
 /* Whatever it is asked about exists, and has that name for its id. */
-static Observation *find_target(DryRun *dry_run, FakeTargets *fakes, const char *name)
+static Observation *find_target(FakeTargets *fakes, const char *name)
 {
 	unsigned position = GPOINTER_TO_UINT(g_hash_table_lookup(fakes->positions, name));
 
 	if (!position) {
-		char *id = g_string_chunk_insert(dry_run->strings, name);
+		const char *id = g_intern_string(name);
 		const Observation target = { .id = id, .names = { id } };
 
 		position = g_array_append_val(fakes->targets, target)->len;
-		g_hash_table_insert(fakes->positions, id, GUINT_TO_POINTER(position));
+		g_hash_table_insert(fakes->positions, (char *)id, GUINT_TO_POINTER(position));
 	}
 	return &g_array_index(fakes->targets, Observation, position - 1);
 }
@@ -100,7 +96,7 @@ static int compare_endings(const void *left, const void *right, void *data G_GNU
 
 static void begin(DryRun *dry_run, FakeTargets *fakes, const char *name, Tick end)
 {
-	Observation *target = find_target(dry_run, fakes, name);
+	Observation *target = find_target(fakes, name);
 	const Ending ending = { end, fakes, target->id };
 
 	target->activity = ACTIVITY_BUSY;
@@ -110,15 +106,15 @@ static void begin(DryRun *dry_run, FakeTargets *fakes, const char *name, Tick en
 }
 
 /* A run under way knows its target by the id, though its job may give a name. */
-static void name_target(DryRun *dry_run, const JobView *view)
+static void name_target(DryRun *dry_run, const JobConfig *job)
 {
-	const JobConfig *job = view->config;
+	const JobView view = engine_job_at(dry_run->engine, job->index);
 	FakeTargets *fakes = find_fakes(dry_run, job->account->name, job->kind);
 
-	if (!view->active_target || g_hash_table_contains(fakes->positions, job->target))
+	if (!view.active_target || g_hash_table_contains(fakes->positions, job->target))
 		return;
 
-	Observation *target = find_target(dry_run, fakes, view->active_target);
+	Observation *target = find_target(fakes, view.active_target);
 
 	target->names[0] = job->target;
 	g_hash_table_insert(fakes->positions, (char *)job->target,
@@ -126,21 +122,21 @@ static void name_target(DryRun *dry_run, const JobView *view)
 }
 
 /* What is under way goes on for its usual time or, if it is past that, for as long again. */
-static void add_job(DryRun *dry_run, const JobView *view, Now now)
+static void add_job(DryRun *dry_run, const JobConfig *job, Now now)
 {
-	const JobConfig *job = view->config;
-	const RunRecord *run = view->unfinished[0];
+	const JobView view = engine_job_at(dry_run->engine, job->index);
+	const RunRecord *run = view.unfinished[0];
 	FakeTargets *fakes = find_fakes(dry_run, job->account->name, job->kind);
 
 	fakes->traits = job_kind_traits(job->kind, job->account);
-	find_target(dry_run, fakes, job->target);
+	find_target(fakes, job->target);
 	if (!run || (run->state != RUN_STARTING && run->state != RUN_RUNNING))
 		return;
 
 	const Millis usual = dry_run->durations[job->index];
 	const Millis elapsed = run->started_at ? now.wall - run->started_at : 0;
 
-	begin(dry_run, fakes, view->active_target,
+	begin(dry_run, fakes, view.active_target,
 	      now.tick + (elapsed < usual ? usual - elapsed : elapsed));
 }
 
@@ -156,20 +152,13 @@ DryRun *dry_run_new(Engine *engine, const Millis *durations, Now now)
 		.fakes_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, fakes_free),
 		.traffic = g_ptr_array_new_with_free_func(g_free),
 		.endings = g_sequence_new(g_free),
-		.strings = g_string_chunk_new(BUFSIZ),
 	};
 	FOR_EACH_ELEMENT(const AccountView, account, accounts)
 		find_traffic(dry_run, account->name)->quota = account->quota;
-	for (unsigned i = 0; i < engine_config(engine)->jobs->len; i++) {
-		const JobView view = engine_job_at(engine, i);
-
-		name_target(dry_run, &view);
-	}
-	for (unsigned i = 0; i < engine_config(engine)->jobs->len; i++) {
-		const JobView view = engine_job_at(engine, i);
-
-		add_job(dry_run, &view, now);
-	}
+	FOR_EACH(const JobConfig, job, engine_config(engine)->jobs)
+		name_target(dry_run, job);
+	FOR_EACH(const JobConfig, job, engine_config(engine)->jobs)
+		add_job(dry_run, job, now);
 	return dry_run;
 }
 
@@ -178,7 +167,6 @@ void dry_run_free(DryRun *dry_run)
 	g_hash_table_unref(dry_run->fakes_by_key);
 	g_ptr_array_unref(dry_run->traffic);
 	g_sequence_free(dry_run->endings);
-	g_string_chunk_free(dry_run->strings);
 	g_free(dry_run);
 }
 
@@ -195,7 +183,7 @@ void dry_run_catch_up(DryRun *dry_run, Now now)
 		GSequenceIter *first = g_sequence_get_begin_iter(dry_run->endings);
 		const Ending *ending = g_sequence_get(first);
 		const FakeTargets *fakes = ending->fakes;
-		Observation *target = find_target(dry_run, ending->fakes, ending->target);
+		Observation *target = find_target(ending->fakes, ending->target);
 
 		target->activity = ACTIVITY_IDLE;
 		target->outcome = OUTCOME_SUCCEEDED;
@@ -232,8 +220,8 @@ static void answer_read(DryRun *dry_run, const Read *read, Now now)
 {
 	FakeTargets *fakes = find_fakes(dry_run, read->account, read->kind);
 	const bool list = read->scope == READ_ALL || read->scope == READ_GROUP;
-	const Observation *items = list ? (Observation *)fakes->targets->data
-					: find_target(dry_run, fakes, read->subject);
+	const Observation *items =
+		list ? (Observation *)fakes->targets->data : find_target(fakes, read->subject);
 	size_t left = list ? fakes->targets->len : 1;
 
 	/* With no volume to show, each sync counts as a change. */
@@ -269,10 +257,10 @@ static void answer_start(DryRun *dry_run, const Start *start, Now now)
 
 Tick dry_run_answer(DryRun *dry_run, const Effects *effects, Now now)
 {
-	for (unsigned i = 0; i < effects->starts->len; i++)
-		answer_start(dry_run, &g_array_index(effects->starts, Start, i), now);
-	for (unsigned i = 0; i < effects->reads->len; i++)
-		answer_read(dry_run, &g_array_index(effects->reads, Read, i), now);
+	FOR_EACH_ELEMENT(const Start, start, effects->starts)
+		answer_start(dry_run, start, now);
+	FOR_EACH_ELEMENT(const Read, read, effects->reads)
+		answer_read(dry_run, read, now);
 	if (effects->starts->len > 0 || effects->reads->len > 0)
 		return now.tick;
 	return MIN(effects->deadline, next_ending(dry_run));

@@ -26,9 +26,9 @@ static void choose_reachable(const Config *config, const bool *named, bool upwar
 	g_autofree bool *seen = g_memdup2(named, config->jobs->len);
 	g_autoptr(GPtrArray) queue = g_ptr_array_new();
 
-	for (unsigned i = 0; i < config->jobs->len; i++)
-		if (named[i])
-			g_ptr_array_add(queue, config->jobs->pdata[i]);
+	FOR_EACH(JobConfig, job, config->jobs)
+		if (named[job->index])
+			g_ptr_array_add(queue, job);
 	FOR_EACH(const JobConfig, job, queue) {
 		const JobList *next = upward ? &job->upstreams : &job->downstreams;
 
@@ -169,9 +169,9 @@ static bool is_root(const Graph *graph, const JobConfig *job)
 
 static void print_tree(const Graph *graph)
 {
-	for (unsigned i = 0; i < graph->jobs->len; i++)
-		if (is_root(graph, graph->jobs->pdata[i]))
-			g_ptr_array_add(graph->roots, graph->jobs->pdata[i]);
+	FOR_EACH(JobConfig, job, graph->jobs)
+		if (is_root(graph, job))
+			g_ptr_array_add(graph->roots, job);
 	FOR_EACH(const JobConfig, job, graph->roots) {
 		print_part(STYLE_STRONG, "%s", job->name);
 		if (graph->drawn[job->index])
@@ -192,7 +192,6 @@ typedef struct {
 	const char *opening;
 	const char *label_opening;
 	const char *label_break;
-	const char *label_closing;
 	const char *arrow;
 	const char *scheduled_arrow; /* to a job that starts from its own schedule */
 	const char *scheduled_style;
@@ -224,7 +223,6 @@ static const Language dot = {
 	.opening = "digraph syncron {\n  rankdir=LR\n  node [shape=box, style=rounded]\n",
 	.label_opening = " [label=\"",
 	.label_break = "\\n",
-	.label_closing = "\"]",
 	.arrow = "->",
 	.scheduled_arrow = "->",
 	.scheduled_style = " [style=dashed]",
@@ -238,7 +236,6 @@ static const Language mermaid = {
 	.opening = "flowchart LR\n",
 	.label_opening = "[\"",
 	.label_break = "<br>",
-	.label_closing = "\"]",
 	.arrow = "-->",
 	.scheduled_arrow = "-.->",
 	.scheduled_style = "",
@@ -260,8 +257,7 @@ static void print_node(const Language *language, const JobConfig *job)
 		for (const char *at = *line; *at; at++)
 			language->append_character(label, *at);
 	}
-	print_line(STYLE_PLAIN, "  j%zu%s%s%s", job->index, language->label_opening, label->str,
-		   language->label_closing);
+	print_line(STYLE_PLAIN, "  j%zu%s%s\"]", job->index, language->label_opening, label->str);
 }
 
 static void print_edge(const Language *language, const JobConfig *job, size_t upstream)
@@ -278,8 +274,8 @@ static void print_edge(const Language *language, const JobConfig *job, size_t up
 static void print_in(const Language *language, const Graph *graph)
 {
 	print_lines(language->opening);
-	for (unsigned i = 0; i < graph->jobs->len; i++)
-		print_node(language, graph->jobs->pdata[i]);
+	FOR_EACH(const JobConfig, job, graph->jobs)
+		print_node(language, job);
 	FOR_EACH(const JobConfig, job, graph->jobs)
 		for (size_t j = 0; j < job->upstreams.count; j++)
 			if (graph->chosen[job->upstreams.items[j]->index])
@@ -303,8 +299,8 @@ static void print_graph_json(const Graph *graph)
 	json_t *jobs = json_array();
 	g_autoptr(json_t) result = json_pack("{so}", "jobs", jobs);
 
-	for (unsigned i = 0; i < graph->jobs->len; i++)
-		json_array_append_new(jobs, job_json(graph->jobs->pdata[i]));
+	FOR_EACH(const JobConfig, job, graph->jobs)
+		json_array_append_new(jobs, job_json(job));
 	print_json(result);
 }
 
@@ -333,9 +329,9 @@ bool verb_graph(const Invocation *invocation, GError **error)
 
 	choose_reachable(config, named, true, chosen);
 	choose_reachable(config, named, false, chosen);
-	for (unsigned i = 0; i < config->jobs->len; i++)
-		if (chosen[i])
-			g_ptr_array_add(jobs, config->jobs->pdata[i]);
+	FOR_EACH(JobConfig, job, config->jobs)
+		if (chosen[job->index])
+			g_ptr_array_add(jobs, job);
 	if (invocation->json)
 		print_graph_json(&graph);
 	else if (languages[format])

@@ -6,8 +6,6 @@
 #include "scheduler/provider.h"
 #include "store/store.h"
 
-#include <stdio.h>
-
 #define DEFAULT_SPAN DAY
 #define SPAN_MAX (366 * DAY)
 #define ASSUMED_DURATION (5 * MINUTE)
@@ -28,7 +26,6 @@ typedef struct {
 	DryRun *dry_run;
 	GHashTable *unfinished; /* PlannedRun by its id */
 	size_t run_count;       /* shown or not */
-	GStringChunk *strings;
 } Planning;
 
 static void planned_run_free(void *data)
@@ -51,7 +48,6 @@ static void planning_clear(Planning *planning)
 	g_array_unref(planning->plan.marks);
 	g_ptr_array_unref(planning->plan.assumptions);
 	g_hash_table_unref(planning->unfinished);
-	g_string_chunk_free(planning->strings);
 	g_free(planning->shown);
 	g_free(planning->durations);
 }
@@ -131,11 +127,6 @@ static void prepare_engine(Planning *planning, bool from_now)
 	planning->plan.traffic = dry_run_traffic(planning->dry_run);
 }
 
-static char *keep(Planning *planning, const char *text)
-{
-	return text ? g_string_chunk_insert_const(planning->strings, text) : NULL;
-}
-
 static void end_wait(PlannedRun *run, WallTime now)
 {
 	const Wait wait = { run->record.reason, run->record.blocker, now - run->changed_at };
@@ -166,9 +157,9 @@ static void note_change(Planning *planning, const RunRecord *record, WallTime no
 	run->changed_at = now;
 	run->record = *record;
 	run->record.job = (char *)job->name;
-	run->record.blocker = keep(planning, record->blocker);
+	run->record.blocker = (char *)g_intern_string(record->blocker);
 	run->record.message =
-		run_state_ended(record->state) ? keep(planning, record->message) : NULL;
+		run_state_ended(record->state) ? (char *)g_intern_string(record->message) : NULL;
 	run->record.requested_by = run->record.external_id = run->record.url = NULL;
 	if (run_state_ended(record->state))
 		g_hash_table_remove(planning->unfinished, &record->id);
@@ -299,7 +290,6 @@ bool verb_plan(const Invocation *invocation, GError **error)
 		.config = invocation_config(invocation, false, error),
 		.assumed = invocation_duration(invocation, "assume", ASSUMED_DURATION),
 		.unfinished = g_hash_table_new(g_int64_hash, g_int64_equal),
-		.strings = g_string_chunk_new(BUFSIZ),
 	};
 
 	if (!planning.config || !read_options(invocation, &planning, error))

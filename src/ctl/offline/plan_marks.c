@@ -35,8 +35,10 @@ static void mark_excepted_days(Plan *plan, const JobConfig *job, const Calendar 
 	g_autofree char *key = g_strjoin(" ", calendar->name, zone, NULL);
 	g_autoptr(GArray) alone = g_array_new(false, false, sizeof(void *));
 
-	if (json_array_append_new(json_object_get(groups, key), json_text(job->name)) == 0)
+	if (json_object_get(groups, key)) {
+		json_array_append_new(json_object_get(groups, key), json_text(job->name));
 		return;
+	}
 	json_object_set_new(groups, key, json_texts(&job->name, 1));
 	g_array_append_val(alone, calendar);
 	for (WallTime time = plan->from; time < plan->until; time = next_date(job->zone, time))
