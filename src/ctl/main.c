@@ -186,12 +186,9 @@ static int report(const CommandLine *line, const GError *error)
 	const bool json =
 		given(line, "json") || g_strv_contains((const char *const *)line->rest, "--json");
 
-	if (json && !output_begun()) {
-		g_autoptr(json_t) reply = json_pack("{ss so}", "error", failures[code].word,
-						    "message", json_text(error->message));
-
-		print_json(reply);
-	}
+	if (json && !output_begun())
+		print_json_new(json_pack("{ss so}", "error", failures[code].word, "message",
+					 json_text(error->message)));
 	print_error(error->message);
 	if (code == ERROR_USAGE && !output_begun())
 		print_note("See `syncronctl %s%s--help`.", line->words->str,

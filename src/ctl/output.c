@@ -216,6 +216,12 @@ void print_json(const json_t *value)
 	free(text);
 }
 
+void print_json_new(json_t *value)
+{
+	print_json(value);
+	json_decref(value);
+}
+
 bool output_begun(void)
 {
 	return begun;

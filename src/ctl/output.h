@@ -33,6 +33,7 @@ void print_wrapped(Style style, size_t indent, const char *format, ...) G_GNUC_P
 char *print_branch(const char *margin, bool last);
 
 void print_json(const json_t *value);
+void print_json_new(json_t *value); /* takes the reference, like jansson's *_new() */
 
 /* JSON that is already text, on one line. */
 void print_json_text(const char *text);

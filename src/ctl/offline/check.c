@@ -28,13 +28,11 @@ static void print_report_json(const Report *report, bool ok)
 {
 	json_t *findings = json_array();
 	json_t *jobs = report->config ? json_integer(report->config->jobs->len) : json_null();
-	g_autoptr(json_t) result =
-		json_pack("{sb so so}", "ok", ok, "jobs", jobs, "findings", findings);
 
 	append_findings(findings, report->errors, "error");
 	append_findings(findings, report->warnings, "warning");
 	append_findings(findings, report->notes, "note");
-	print_json(result);
+	print_json_new(json_pack("{sb so so}", "ok", ok, "jobs", jobs, "findings", findings));
 }
 
 static void print_remarks(const GArray *remarks, const char *label)

@@ -297,11 +297,10 @@ static json_t *job_json(const JobConfig *job)
 static void print_graph_json(const Graph *graph)
 {
 	json_t *jobs = json_array();
-	g_autoptr(json_t) result = json_pack("{so}", "jobs", jobs);
 
 	FOR_EACH(const JobConfig, job, graph->jobs)
 		json_array_append_new(jobs, job_json(job));
-	print_json(result);
+	print_json_new(json_pack("{so}", "jobs", jobs));
 }
 
 bool verb_graph(const Invocation *invocation, GError **error)

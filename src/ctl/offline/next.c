@@ -33,10 +33,7 @@ bool verb_next(const Invocation *invocation, GError **error)
 		print_part(STYLE_PLAIN, "%s", zoned_time_text(time, zone, "%a %F %T %Z").s);
 		print_line(STYLE_FAINT, "  %s", time_text(time).s);
 	}
-	if (invocation->json) {
-		g_autoptr(json_t) result = json_pack("{sO}", "times", times);
-
-		print_json(result);
-	}
+	if (invocation->json)
+		print_json_new(json_pack("{sO}", "times", times));
 	return true;
 }
