@@ -39,7 +39,7 @@ typedef struct {
 	GString *reply;
 	Millis timeout;
 	Tick deadline;
-	GError *failure; /* of on_line */
+	GError **error; /* for on_line */
 } DaemonTransfer;
 
 /* Found once: the file may change, or break, while a verb waits. */
@@ -79,7 +79,7 @@ static size_t on_data(char *bytes, size_t size, size_t count, void *data)
 	transfer->deadline = TIME_NEVER;
 	for (line = reply->str; (end = strchr(line, '\n')); line = end + 1) {
 		*end = '\0';
-		if (!call->on_line(line, call->data, &transfer->failure))
+		if (!call->on_line(line, call->data, transfer->error))
 			return CURL_WRITEFUNC_ERROR;
 	}
 	g_string_erase(reply, 0, line - reply->str);
@@ -109,18 +109,16 @@ static bool socket_prepare(CURL *curl, const char *socket, const char *path, GEr
 	return true;
 }
 
-/* `authorization` may be NULL. */
-static CURLcode transfer_perform(DaemonTransfer *transfer, char *authorization)
+static CURLcode transfer_perform(DaemonTransfer *transfer)
 {
 	const DaemonCall *call = transfer->call;
 	g_autofree char *body = call->body ? json_compact(call->body) : NULL;
 	struct curl_slist expect = { .data = (char *)"Expect:" };
 	struct curl_slist headers = { (char *)"Content-Type: application/json", &expect };
-	struct curl_slist with_token = { authorization, &headers };
 	CURL *curl = transfer->curl;
 
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L); /* so that `events | head` ends quietly */
-	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, authorization ? &with_token : &headers);
+	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, &headers);
 	curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
@@ -202,21 +200,17 @@ static bool exchange(const Invocation *invocation, const DaemonCall *call, GStri
 
 	/* A handle of its own: on a reused connection, libcurl could send a POST twice. */
 	g_autoptr(CURL) curl = curl_easy_init();
-	g_autofree char *authorization = NULL;
 
-	if (!(is_url(socket) ? url_prepare : socket_prepare)(curl, socket, call->path, error) ||
-	    (is_url(socket) && !(authorization = url_authorization(error))))
+	if (!(is_url(socket) ? url_prepare : socket_prepare)(curl, socket, call->path, error))
 		return false;
 
 	const Millis usual = call->body ? CHANGE_TIMEOUT : READ_TIMEOUT;
 	const Millis timeout = call->timeout ? call->timeout : usual;
-	DaemonTransfer transfer = { call, curl, reply, timeout, clock_now().tick + timeout };
-	const CURLcode code = transfer_perform(&transfer, authorization);
+	DaemonTransfer transfer = { call, curl, reply, timeout, clock_now().tick + timeout, error };
+	const CURLcode code = transfer_perform(&transfer);
 
-	if (transfer.failure) {
-		g_propagate_error(error, transfer.failure);
+	if (code == CURLE_WRITE_ERROR)
 		return false;
-	}
 	if (code == CURLE_OK && status_of(curl) / 100 != 2)
 		return fail_as_told(&transfer, socket, error);
 	/* A stream has no proper end. */
@@ -304,6 +298,13 @@ void query_add(GString *path, const char *name, const char *value)
 		return;
 	g_string_append_printf(path, "%c%s=", strchr(path->str, '?') ? '&' : '?', name);
 	g_string_append_uri_escaped(path, value, NULL, false);
+}
+
+char *job_path(const char *job, const char *leaf)
+{
+	g_autofree char *escaped = g_uri_escape_string(job, NULL, false);
+
+	return g_strdup_printf("/v1/jobs/%s/%s", escaped, leaf);
 }
 
 GString *query_of_jobs(const Invocation *invocation, const char *path)

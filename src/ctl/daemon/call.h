@@ -36,6 +36,8 @@ void query_add(GString *path, const char *name, const char *value);
 /* Likewise the option of this name, which is a time in the past. */
 bool query_add_time(GString *path, const Invocation *invocation, const char *name, GError **error);
 
+char *job_path(const char *job, const char *leaf);
+
 /* The path, with a `job` parameter for each operand. */
 GString *query_of_jobs(const Invocation *invocation, const char *path);
 

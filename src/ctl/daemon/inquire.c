@@ -11,13 +11,6 @@ enum {
 	DEEPEST_INDENT = 8,
 };
 
-static char *job_path(const Invocation *invocation, const char *leaf)
-{
-	g_autofree char *name = g_uri_escape_string(invocation->operands[0], NULL, false);
-
-	return g_strdup_printf("/v1/jobs/%s/%s", name, leaf);
-}
-
 static void print_explanation(const json_t *reply)
 {
 	const json_t *steps = json_object_get(reply, "steps");
@@ -51,7 +44,7 @@ static void print_explanation(const json_t *reply)
 
 bool verb_why(const Invocation *invocation, GError **error)
 {
-	g_autofree char *path = job_path(invocation, "why");
+	g_autofree char *path = job_path(invocation->operands[0], "why");
 
 	return call_and_print(invocation, &(DaemonCall){ path }, print_explanation, error);
 }
@@ -80,7 +73,7 @@ bool verb_logs(const Invocation *invocation, GError **error)
 		return false;
 
 	g_autofree char *path = id ? g_strdup_printf("/v1/runs/%" PRId64 "/output", id)
-				   : job_path(invocation, "output");
+				   : job_path(invocation->operands[0], "output");
 	g_autoptr(json_t) reply = call_daemon(invocation, &(DaemonCall){ path }, error);
 	const json_t *run = json_object_get(reply, "run");
 

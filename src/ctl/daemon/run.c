@@ -63,15 +63,12 @@ static void show_progress(void *data)
 {
 	const RequestFollower *follower = data;
 	const size_t unfinished = json_object_size(follower->unfinished);
-	g_autoptr(GString) line = NULL;
+	g_autoptr(GString) line = g_string_new(NULL);
 	size_t shown = 0;
-	const char *id;
-	const json_t *run;
 
 	if (!progress_is_live() || !unfinished)
 		return;
-	line = g_string_new(NULL);
-	json_object_foreach(follower->unfinished, id, run) {
+	JSON_FOR_EACH_MEMBER(id, run, follower->unfinished) {
 		if (run_is_under_way(run) && shown++ < RUNS_IN_PROGRESS_LINE)
 			g_string_append_printf(line, "%s%s %s", shown == 1 ? ": " : ", ",
 					       member_text(run, "job"), run_length_text(run).s);
@@ -229,11 +226,8 @@ static char *request_path(const Invocation *invocation, json_t *body)
 	if (!is_url(invocation->socket_path) || invocation->operand_count != 1 ||
 	    job_name_is_pattern(job))
 		return g_strdup("/v1/run");
-
-	g_autofree char *escaped = g_uri_escape_string(job, NULL, false);
-
 	json_object_del(body, "jobs");
-	return g_strdup_printf("/v1/jobs/%s/run", escaped);
+	return job_path(job, "run");
 }
 
 bool verb_run(const Invocation *invocation, GError **error)

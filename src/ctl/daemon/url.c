@@ -19,6 +19,18 @@ static void set_from_environment(CURL *curl, CURLoption option, const char *vari
 		curl_easy_setopt(curl, option, value);
 }
 
+static bool set_token(CURL *curl, GError **error)
+{
+	const char *given = g_getenv("SYNCRON_TOKEN");
+	g_autofree char *token = g_strstrip(g_strdup(given ? given : ""));
+
+	if (strpbrk(token, "\r\n"))
+		return fail(error, "SYNCRON_TOKEN must be one line, with nothing but the token");
+	curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+	curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, *token ? token : NULL);
+	return true;
+}
+
 bool url_prepare(CURL *curl, const char *url, const char *path, GError **error)
 {
 	g_autoptr(GError) fault = NULL;
@@ -39,18 +51,7 @@ bool url_prepare(CURL *curl, const char *url, const char *path, GError **error)
 	curl_easy_setopt(curl, CURLOPT_URL, whole);
 	set_from_environment(curl, CURLOPT_CAINFO, "SSL_CERT_FILE");
 	set_from_environment(curl, CURLOPT_CAPATH, "SSL_CERT_DIR");
-	return true;
-}
-
-char *url_authorization(GError **error)
-{
-	const char *given = g_getenv("SYNCRON_TOKEN");
-	g_autofree char *token = g_strstrip(g_strdup(given ? given : ""));
-
-	if (strpbrk(token, "\r\n"))
-		return fail_null(error,
-				 "SYNCRON_TOKEN must be one line, with nothing but the token");
-	return g_strconcat("Authorization:", *token ? " Bearer " : NULL, token, NULL);
+	return set_token(curl, error);
 }
 
 bool url_fail(const char *url, CURLcode code, const char *doubt, GError **error)

@@ -8,11 +8,8 @@
 /* Of what -s was given, which may be NULL. */
 bool is_url(const char *where);
 
-/* Aims the handle at a path under the URL. Fails on a URL that would expose the token. */
+/* Aims the handle at a path under the URL, with SYNCRON_TOKEN. Fails if that would expose it. */
 bool url_prepare(CURL *curl, const char *url, const char *path, GError **error);
-
-/* The header that carries SYNCRON_TOKEN, or "Authorization:", which libcurl leaves out. */
-char *url_authorization(GError **error);
 
 /* Says why no answer came. `doubt` is a sentence, or empty. */
 bool url_fail(const char *url, CURLcode code, const char *doubt, GError **error);
