@@ -52,18 +52,18 @@ static void follower_step(G_GNUC_UNUSED evutil_socket_t none, G_GNUC_UNUSED shor
 		timer_start(follower->timer, MIN(deadline - now, SECOND));
 }
 
-static Config *one_job_config(const OneOff *one_off)
+static Config *one_job_config(const JobConfig *like)
 {
-	Config *config = config_of_one_job(JOB_NAME, (AccountConfig *)one_off->account);
+	Config *config = config_of_one_job(JOB_NAME, (AccountConfig *)like->account);
 	JobConfig *job = config->jobs->pdata[0];
 
-	job->kind = one_off->kind;
-	job->target = one_off->target;
-	job->action = one_off->action;
-	job->tables = one_off->tables;
-	job->timeout = one_off->timeout;
-	if (one_off->max_wait)
-		job->max_wait = one_off->max_wait;
+	job->kind = like->kind;
+	job->target = like->target;
+	job->action = like->action;
+	job->tables = like->tables;
+	job->timeout = like->timeout;
+	if (like->max_wait)
+		job->max_wait = like->max_wait;
 	return config;
 }
 
@@ -86,9 +86,9 @@ static bool follow(OneOffFollower *follower, struct event_base *events, bool for
 	return true;
 }
 
-json_t *one_off_run(const OneOff *one_off, GError **error)
+json_t *one_off_run(const JobConfig *like, bool force, GError **error)
 {
-	g_autoptr(Config) config = one_job_config(one_off);
+	g_autoptr(Config) config = one_job_config(like);
 	g_autoptr(Store) store = store_open_in_memory();
 	struct event_base *events = event_base_new();
 	HttpClient *client = http_client_new(events);
@@ -104,7 +104,7 @@ json_t *one_off_run(const OneOff *one_off, GError **error)
 
 	follower.timer = evtimer_new(events, follower_step, &follower);
 	follower.scheduler = scheduler_new(&scheduler_host, config, error);
-	if (follower.scheduler && !follow(&follower, events, one_off->force, error))
+	if (follower.scheduler && !follow(&follower, events, force, error))
 		g_clear_pointer(&follower.run, json_decref);
 	http_client_free(client);
 	g_clear_pointer(&follower.scheduler, scheduler_free);
