@@ -6,41 +6,22 @@
 #include "ctl/output.h"
 #include "ctl/words.h"
 
-typedef struct {
-	const char *path;
-	const Config *config; /* NULL if it has errors of its own */
-	GArray *errors;       /* of Remark */
-	GArray *warnings;
-	GArray *notes;
-} Report;
-
-static void append_findings(json_t *findings, const GArray *remarks, const char *severity)
+/* Adds them to `findings` or, if that is NULL, prints them. */
+static void report_remarks(json_t *findings, const GArray *remarks, const char *severity,
+			   const char *label)
 {
-	FOR_EACH_ELEMENT(const Remark, remark, remarks)
-		json_array_append_new(
-			findings,
-			json_pack("{ss ss so ss? ss}", "severity", severity, "file", remark->file,
-				  "line", remark->line ? json_integer(remark->line) : json_null(),
-				  "job", remark->job, "message", remark->cause));
-}
+	FOR_EACH_ELEMENT(const Remark, remark, remarks) {
+		g_autofree char *line = remark_text(remark, label);
 
-static void print_report_json(const Report *report, bool ok)
-{
-	json_t *findings = json_array();
-	json_t *jobs = report->config ? json_integer(report->config->jobs->len) : json_null();
-
-	append_findings(findings, report->errors, "error");
-	append_findings(findings, report->warnings, "warning");
-	append_findings(findings, report->notes, "note");
-	print_json_new(json_pack("{sb so so}", "ok", ok, "jobs", jobs, "findings", findings));
-}
-
-static void print_remarks(const GArray *remarks, const char *label)
-{
-	for (unsigned i = 0; i < remarks->len; i++) {
-		g_autofree char *line = remark_text(&g_array_index(remarks, Remark, i), label);
-
-		print_note("%s", line);
+		if (!findings)
+			print_note("%s", line);
+		else
+			json_array_append_new(
+				findings,
+				json_pack("{ss ss so ss? ss}", "severity", severity, "file",
+					  remark->file, "line",
+					  remark->line ? json_integer(remark->line) : json_null(),
+					  "job", remark->job, "message", remark->cause));
 	}
 }
 
@@ -61,21 +42,18 @@ static void append_jobs(GString *text, const GPtrArray *jobs)
 		g_string_append_printf(text, " from %u section%s", sections, plural(sections));
 }
 
-static void print_report(const Report *report, bool ok)
+/* `config` is NULL if it has errors of its own. */
+static char *describe_counts(const Config *config, unsigned errors, unsigned warnings)
 {
-	g_autoptr(GString) counts = g_string_new(NULL);
+	GString *counts = g_string_new(NULL);
 
-	print_remarks(report->errors, "");
-	print_remarks(report->warnings, "warning: ");
-	print_remarks(report->notes, "note: ");
-	if (report->config)
-		append_jobs(counts, report->config->jobs);
-	if (report->errors->len)
-		append_count(counts, report->errors->len, "error");
-	if (report->warnings->len)
-		append_count(counts, report->warnings->len, "warning");
-	print_part(ok ? STYLE_GOOD : STYLE_BAD, ok ? "OK" : "Failed");
-	print_line(STYLE_PLAIN, ": %s in %s", counts->str, report->path);
+	if (config)
+		append_jobs(counts, config->jobs);
+	if (errors)
+		append_count(counts, errors, "error");
+	if (warnings)
+		append_count(counts, warnings, "warning");
+	return g_string_free(counts, false);
 }
 
 bool verb_check(const Invocation *invocation, GError **error)
@@ -90,7 +68,7 @@ bool verb_check(const Invocation *invocation, GError **error)
 	g_autoptr(Config) config = config_examine(path, errors);
 	g_autoptr(GArray) warnings = config ? g_array_ref(config->warnings) : remarks_new();
 	g_autoptr(GArray) notes = remarks_new();
-	const Report report = { path, config, errors, warnings, notes };
+	json_t *findings = invocation->json ? json_array() : NULL;
 
 	if (config)
 		lint_config(config, clock_now().wall, warnings, notes);
@@ -99,7 +77,18 @@ bool verb_check(const Invocation *invocation, GError **error)
 
 	const bool ok =
 		errors->len == 0 && !(warnings->len && invocation_flag(invocation, "strict"));
+	g_autofree char *counts = describe_counts(config, errors->len, warnings->len);
 
-	(invocation->json ? print_report_json : print_report)(&report, ok);
+	report_remarks(findings, errors, "error", "");
+	report_remarks(findings, warnings, "warning", "warning: ");
+	report_remarks(findings, notes, "note", "note: ");
+	if (findings) {
+		print_json_new(json_pack("{sb so? so}", "ok", ok, "jobs",
+					 config ? json_integer(config->jobs->len) : NULL,
+					 "findings", findings));
+	} else {
+		print_part(ok ? STYLE_GOOD : STYLE_BAD, ok ? "OK" : "Failed");
+		print_line(STYLE_PLAIN, ": %s in %s", counts, path);
+	}
 	return ok;
 }
