@@ -20,7 +20,7 @@ typedef struct {
 	Tick at;
 	FakeTargets *fakes;
 	const char *target;
-} Ending;
+} FakeEnd;
 
 struct DryRun {
 	Engine *engine;
@@ -89,7 +89,7 @@ static Observation *find_target(FakeTargets *fakes, const char *name)
 
 static int compare_endings(const void *left, const void *right, void *data G_GNUC_UNUSED)
 {
-	const Ending *a = left, *b = right;
+	const FakeEnd *a = left, *b = right;
 
 	return (a->at > b->at) - (a->at < b->at);
 }
@@ -97,7 +97,7 @@ static int compare_endings(const void *left, const void *right, void *data G_GNU
 static void begin(DryRun *dry_run, FakeTargets *fakes, const char *name, Tick end)
 {
 	Observation *target = find_target(fakes, name);
-	const Ending ending = { end, fakes, target->id };
+	const FakeEnd ending = { end, fakes, target->id };
 
 	target->activity = ACTIVITY_BUSY;
 	target->outcome = OUTCOME_NONE;
@@ -174,14 +174,14 @@ static Tick next_ending(const DryRun *dry_run)
 {
 	if (g_sequence_is_empty(dry_run->endings))
 		return TIME_NEVER;
-	return ((Ending *)g_sequence_get(g_sequence_get_begin_iter(dry_run->endings)))->at;
+	return ((FakeEnd *)g_sequence_get(g_sequence_get_begin_iter(dry_run->endings)))->at;
 }
 
 void dry_run_catch_up(DryRun *dry_run, Now now)
 {
 	while (next_ending(dry_run) <= now.tick) {
 		GSequenceIter *first = g_sequence_get_begin_iter(dry_run->endings);
-		const Ending *ending = g_sequence_get(first);
+		const FakeEnd *ending = g_sequence_get(first);
 		const FakeTargets *fakes = ending->fakes;
 		Observation *target = find_target(ending->fakes, ending->target);
 
