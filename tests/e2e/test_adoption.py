@@ -94,6 +94,23 @@ def test_a_name_that_a_deleted_connector_once_had_is_released(moving_in, fivetra
     assert again.schedule_type == "auto"
 
 
+def test_each_operand_finds_its_own_adoption(moving_in, fivetran, serve, management):
+    europe = serve(Fivetran())
+    type(management)(europe)
+    twin = europe.add("a", schedule_type="auto", extra={"sync_frequency": 60})
+    site = moving_in("a", "b", "c", extra={"sync_frequency": 15})
+    account = f"[fivetran eu]\nurl = {europe.url}\n"
+    site.configure(jobs("a", "b", "c") + account + "[job twin]\nconnector = a\naccount = eu")
+    site.ctl("adopt", "--all", "--yes")
+    site.configure(account)
+    assert "not on the account" in site.ctl("release", "b", "--account", "eu", status=1).stderr
+    moves = site.ctl("release", "Warehouse/b", "a", "b", "--yes", "--json").json["connectors"]
+    assert [(move["account"], move["id"], move["message"]) for move in moves] == [
+        ("fivetran", "b", "manual → every 15m"), ("fivetran", "a", "manual → every 15m"),
+        ("fivetran eu", "a", "manual → every 1h")]
+    assert (twin.schedule_type, fivetran.connectors["c"].schedule_type) == ("auto", "manual")
+
+
 def test_an_unknown_group_is_refused_even_without_jobs(ctl):
     assert "no group 'Nope'" in ctl("release", "--group", "Nope", status=1).stderr
 
