@@ -122,6 +122,32 @@ def test_looks_at_once_share_one_login_and_one_listing(informatica, ctl):
         "0", "1"]
 
 
+def test_many_tasks_are_found_in_one_listing(informatica, ctl):
+    informatica.tasks_per_page = 20
+    tasks = [informatica.add(f"Task{number}") for number in range(30)]
+    informatica.add(str(tasks[1].id))
+    informatica.add("TASK2")
+    subjects = [task.name.lower() for task in tasks] + [tasks[1].id, "tsak29"]
+    ctl.home.configure(informatica.section() + "".join(
+        f"[job j{number}]\ninformatica_task = {subject}\n"
+        for number, subject in enumerate(subjects)))
+
+    def check():
+        report = ctl.home.ctl("check", "--online", "--json", status=1).json
+        return [finding["message"] for finding in report["findings"]]
+
+    twins, misspelt = check()
+    assert "Several Informatica tasks are named 'task2'" in twins
+    assert "did you mean 'Task29'" in misspelt
+    assert len(informatica.seen("GET", "*/details")) == 2
+    assert len(ctl("status", "--json").json["tasks"]) == 32
+    assert len(informatica.seen("GET", "*/details")) == 4
+
+    informatica.fault("GET", "*/details", status=503, times=None)
+    outage, = check()
+    assert "HTTP 503" in outage and len(informatica.seen("GET", "*/details")) == 6
+
+
 def test_a_definition_is_created_as_informatica_returned_it(informatica, ctl):
     assert ctl("create", "-", "--strict", input=json.dumps(returned_definition())).stderr == ""
     assert informatica.tasks[71].definition == returned_definition()
