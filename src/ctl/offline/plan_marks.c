@@ -44,8 +44,9 @@ static void mark_excepted_days(Plan *plan, const JobConfig *job, const Calendar 
 	for (WallTime time = plan->from; time < plan->until; time = next_date(job->zone, time))
 		if (calendars_cover(alone, job->zone, time))
 			plan_mark(plan, MARK_EXCEPTED_DAY, time,
-				  json_pack("{ss ss ss sO}", "date", date_text(job->zone, time).s,
-					    "timezone", zone, "calendar", calendar->name, "jobs",
+				  json_pack("{ss ss ss sO}", "date",
+					    zoned_time_text(time, job->zone, "%F").s, "timezone",
+					    zone, "calendar", calendar->name, "jobs",
 					    json_object_get(groups, key)));
 }
 
