@@ -212,6 +212,17 @@ def test_a_running_daemon_misses_a_lost_job_until_its_connector_is_released(movi
     daemon.wait_for(lambda: not orphans())
 
 
+def test_the_daemon_does_not_take_a_failed_adoption_for_one(moving_in, fivetran):
+    site = moving_in("a", "refused")
+    fivetran.fault("PATCH", "*/refused", status=403, body={"message": "Not yours"})
+    site.ctl("adopt", "--all", "--yes", status=1)
+    site.configure("")
+    daemon = site.start()
+    problem, = daemon.wait_for(lambda: daemon.ctl("health", "--json", status=None).json["problems"])
+    assert "syncronctl release a`" in problem["message"]
+    assert [id for id, entry in entries(site).items() if entry.get("pending")] == ["refused"]
+
+
 def test_a_historical_load_is_left_to_end(moving_in, fivetran):
     site = moving_in("loading", "paused", is_historical_sync=True)
     fivetran.connectors["paused"].paused = True
