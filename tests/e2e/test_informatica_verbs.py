@@ -56,6 +56,13 @@ def test_create_sends_nothing_that_is_wrong_or_a_twin(informatica, ctl):
     assert informatica.changes() == ["create"]
 
 
+def test_a_twin_is_noticed_even_if_its_name_is_another_tasks_id(informatica, ctl):
+    name = str(informatica.add("orders").id)
+    informatica.add(name)
+    twin = ctl("create", "-", input=json.dumps(definition(name)), status=1)
+    assert f"already named '{name}'" in twin.stderr and not informatica.changes()
+
+
 def test_a_reload_needs_confirming_and_the_old_result_is_not_its_own(informatica, ctl):
     task = informatica.add("orders", status="completed", lag=None, outcomes=["warning"])
     assert "--yes" in ctl("start", "orders", status=2).stderr
