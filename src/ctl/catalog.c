@@ -4,10 +4,10 @@
 #include "ctl/output.h"
 
 const Option global_options[] = {
-	{ "config", "FILE", "The configuration (default: " CONFIG_DEFAULT_PATH ")", 'c' },
-	{ "socket", "SOCKET", "The daemon's socket or URL (also SYNCRON_SOCKET)", 's' },
+	{ "config", "FILE", "The configuration (default: " CONFIG_DEFAULT_PATH ")", .letter = 'c' },
+	{ "socket", "SOCKET", "The daemon's socket or URL (also SYNCRON_SOCKET)", .letter = 's' },
 	{ "json", NULL, "Print JSON, for scripts" },
-	{ "help", NULL, "Explain a verb, or list the verbs", 'h' },
+	{ "help", NULL, "Explain a verb, or list the verbs", .letter = 'h' },
 	{ "version", NULL, "Print the version" },
 	{ NULL },
 };

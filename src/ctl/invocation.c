@@ -19,6 +19,17 @@ const char *invocation_value(const Invocation *invocation, const char *name)
 	return g_hash_table_lookup(invocation->options, name);
 }
 
+void invocation_set_fields(const Invocation *invocation, json_t *body)
+{
+	for (const Option *option = invocation->verb->options; option && option->name; option++) {
+		const char *text = invocation_value(invocation, option->name);
+
+		if (text && option->field)
+			json_object_set_new(body, option->field,
+					    option->value ? json_text(text) : json_true());
+	}
+}
+
 bool invocation_number(const Invocation *invocation, const char *name, int64_t min, int64_t max,
 		       int64_t *value, GError **error)
 {

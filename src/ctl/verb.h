@@ -20,8 +20,9 @@ typedef struct {
 	const char *name;  /* without the dashes */
 	const char *value; /* its placeholder in the help; NULL for a flag. DURATION is checked. */
 	const char *help;
-	char letter;       /* its short form, or 0 */
+	const char *field; /* the member of a request's body that it sets; may be NULL */
 	const char *needs; /* another option, without which it is refused; may be NULL */
+	char letter;       /* its short form, or 0 */
 } Option;
 
 #define OPTIONS(...) ((const Option[]){ __VA_ARGS__, { NULL } })
@@ -53,6 +54,9 @@ bool invocation_check(const Invocation *invocation, GError **error);
 bool invocation_flag(const Invocation *invocation, const char *name);
 const char *invocation_value(const Invocation *invocation, const char *name); /* or NULL */
 Millis invocation_duration(const Invocation *invocation, const char *name, Millis if_absent);
+
+/* For each option that is given and has a `field`, sets that to its text, or for a flag to true. */
+void invocation_set_fields(const Invocation *invocation, json_t *body);
 
 /* These leave `*value` as it is when the option is absent, and fail with ERROR_USAGE. */
 bool invocation_number(const Invocation *invocation, const char *name, int64_t min, int64_t max,

@@ -318,16 +318,16 @@ GString *query_of_jobs(const Invocation *invocation, const char *path)
 
 json_t *body_of_jobs(const Invocation *invocation, GError **error)
 {
-	const char *group = invocation_value(invocation, "group");
-
 	if (!invocation_check_choice(invocation, error))
 		return NULL;
-	if (invocation_flag(invocation, "all"))
-		return json_pack("{sb}", "all", true);
-	if (group)
-		return json_pack("{so}", "group", json_text(group));
-	return json_pack("{so}", "jobs",
-			 json_texts(invocation->operands, invocation->operand_count));
+
+	json_t *body = json_object();
+
+	if (invocation->operand_count)
+		json_object_set_new(body, "jobs",
+				    json_texts(invocation->operands, invocation->operand_count));
+	invocation_set_fields(invocation, body);
+	return body;
 }
 
 bool query_add_time(GString *path, const Invocation *invocation, const char *name, GError **error)

@@ -41,5 +41,5 @@ char *job_path(const char *job, const char *leaf);
 /* The path, with a `job` parameter for each operand. */
 GString *query_of_jobs(const Invocation *invocation, const char *path);
 
-/* A body that chooses jobs by the operands, --group or --all, exactly one of which it needs. */
+/* The options' fields, and the jobs: by exactly one of the operands, --group and --all. */
 json_t *body_of_jobs(const Invocation *invocation, GError **error);

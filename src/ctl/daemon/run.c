@@ -232,12 +232,6 @@ static char *request_path(const Invocation *invocation, json_t *body)
 
 bool verb_run(const Invocation *invocation, GError **error)
 {
-	static const struct {
-		const char *option, *parameter;
-	} flags[] = {
-		{ "only", "only" },       { "now", "now" },      { "force", "force" },
-		{ "dry-run", "dry_run" }, { "wait", "awaited" },
-	};
 	g_autoptr(json_t) body = body_of_jobs(invocation, error);
 	g_autofree char *path = request_path(invocation, body);
 	const DaemonCall call = { path, body };
@@ -245,9 +239,6 @@ bool verb_run(const Invocation *invocation, GError **error)
 	if (!body ||
 	    (invocation_value(invocation, "due") && !add_due_time(invocation, body, error)))
 		return false;
-	for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
-		if (invocation_flag(invocation, flags[i].option))
-			json_object_set_new(body, flags[i].parameter, json_true());
 	if (invocation_flag(invocation, "dry-run"))
 		return call_and_print(invocation, &call, print_preview, error);
 	if (invocation_flag(invocation, "wait"))

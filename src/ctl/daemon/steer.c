@@ -148,7 +148,6 @@ static bool drain(const Invocation *invocation, json_t *running, GError **error)
 bool verb_hold(const Invocation *invocation, GError **error)
 {
 	g_autoptr(json_t) body = body_of_jobs(invocation, error);
-	const char *reason = invocation_value(invocation, "reason");
 	const bool draining = invocation_flag(invocation, "wait");
 	const DaemonCall call = call_on_jobs("/v1/hold", body);
 	WallTime until = TIME_NEVER;
@@ -160,8 +159,6 @@ bool verb_hold(const Invocation *invocation, GError **error)
 				 local_time_text(until).s);
 	if (until != TIME_NEVER)
 		json_object_set_new(body, "until", json_time(until));
-	if (reason)
-		json_object_set_new(body, "reason", json_text(reason));
 	json_object_set_new(body, "draining", json_boolean(draining));
 
 	g_autoptr(json_t) reply = call_daemon(invocation, &call, error);

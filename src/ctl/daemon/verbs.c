@@ -1,7 +1,7 @@
 #include "ctl/daemon/verbs.h"
 
-#define GROUP_OPTION "group", "GROUP", "The jobs on the connectors of this Fivetran group"
-#define ALL_OPTION "all", NULL, "Every job"
+#define GROUP_OPTION "group", "GROUP", "The jobs on the connectors of this Fivetran group", "group"
+#define ALL_OPTION "all", NULL, "Every job", "all"
 
 const Verb daemon_verbs[] = {
 	{
@@ -67,14 +67,15 @@ const Verb daemon_verbs[] = {
 		.details = "A job waits only for those of its upstreams that are named with it. "
 			   "Running the one job that failed resumes its chain.",
 		.options = OPTIONS(
-			{ "wait", NULL,
-			  "Follow the runs to their end, and fail unless all succeed" },
-			{ "only", NULL, "Run nothing downstream" },
-			{ "now", NULL, "Ignore pools, blackouts and holds" },
-			{ "force", NULL, "Stop a sync that is under way, and start afresh" },
+			{ "wait", NULL, "Follow the runs to their end, and fail unless all succeed",
+			  "awaited" },
+			{ "only", NULL, "Run nothing downstream", "only" },
+			{ "now", NULL, "Ignore pools, blackouts and holds", "now" },
+			{ "force", NULL, "Stop a sync that is under way, and start afresh",
+			  "force" },
 			{ "due", "TIME",
 			  "Run as if due then, in the jobs' zone: 2027-03-14, '2027-03-14 08:00'" },
-			{ "dry-run", NULL, "Show what would run, and start nothing" }),
+			{ "dry-run", NULL, "Show what would run, and start nothing", "dry_run" }),
 		.run = verb_run,
 	},
 	{
@@ -105,7 +106,7 @@ const Verb daemon_verbs[] = {
 			{ GROUP_OPTION }, { ALL_OPTION },
 			{ "until", "TIME",
 			  "Resume by itself then: '2027-03-14 08:00', 08:00, or 2h (from now)" },
-			{ "reason", "TEXT", "Tell others why" },
+			{ "reason", "TEXT", "Tell others why", "reason" },
 			{ "wait", NULL, "Return once the runs under way have ended" }),
 		.run = verb_hold,
 	},
