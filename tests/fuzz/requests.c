@@ -20,14 +20,17 @@ enum {
 
 /* Without commands, so that nothing is run. */
 static const char config_text[] =
+	"[daemon]\nstate_dir = /nonexistent\n"
 	"[fivetran]\nurl = http://127.0.0.1:1\n"
 	"[http]\nlisten = 0\ntoken_file = t\n"
 	"[webhook]\nlisten = 0\nsecret_file = s\n"
+	"[user o]\ntoken_file = o\nmay = operate\njobs = a, b\n"
+	"[user v]\ntoken_file = v\n"
 	"[notify n]\nurl = http://127.0.0.1:1\n"
 	"[pool p]\nlimit = 1\n"
 	"[job a]\nconnector = a\nschedule = @yearly\nremote = yes\npool = p\n"
 	"[job b]\nconnector = g/b\nafter = a\npool = p\n"
-	"[job é]\ntransformation = t\nafter = a, b\n"
+	"[job é]\ntransformation = t\nafter = a, b\nready_by = @yearly\n"
 	"[job w]\nconnector = w\naction = watch\n";
 
 /* These take the place of the daemon's own, which need a socket. */
@@ -67,6 +70,11 @@ static void client_leave(Client *client)
 	client->released = NULL;
 	if (released)
 		released(client->keeper);
+}
+
+/* As in the daemon, it is released only later. */
+void client_drop(G_GNUC_UNUSED Client *client)
+{
 }
 
 /* No input is the daemon's fault, and what looks like JSON is JSON. */
@@ -143,14 +151,19 @@ static bool accept_reload(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const char *by
 	return true;
 }
 
+/* A user's token is their name. */
 static Config *load_config(void)
 {
+	static UserConfig shared = { .token.value = SECRET };
 	Config *config = config_parse(config_text, strlen(config_text), "/nonexistent/f", NULL);
 	AccountConfig *account =
 		(AccountConfig *)config_find_account(config, &fivetran_vendor, NULL, NULL);
 
 	((FivetranAccount *)account)->key.value = account->secret.value = SECRET;
 	config->http.secret.value = config->webhook.secret.value = SECRET;
+	FOR_EACH(UserConfig, user, config->users)
+		user->token.value = user->name;
+	g_ptr_array_add(config->users, &shared);
 	return config;
 }
 
