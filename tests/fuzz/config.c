@@ -15,6 +15,8 @@ static void check_job(const JobConfig *job)
 	g_assert_true(job->action != ACTION_WATCH || (!job->rules && job->upstreams.count == 0));
 	g_assert_cmpint(job_next_fire(job, FUZZ_TIME), >, FUZZ_TIME);
 	g_assert_cmpint(job_next_opening(job, FUZZ_TIME), !=, TIME_NEVER);
+	if (job->deadlines)
+		g_assert_cmpint(job_next_deadline(job, FUZZ_TIME), >, FUZZ_TIME);
 	for (size_t i = 0; i < job->upstreams.count; i++)
 		g_assert_cmpuint(job->upstreams.items[i]->depth, <, job->depth);
 }
@@ -39,10 +41,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autofree char *text = g_strndup((const char *)data, size);
 	g_autoptr(GHashTable) environment = environment_new();
+	g_autoptr(Mask) mask = mask_new();
 
 	/* A random pattern would read this machine's files. */
 	if (!strcasestr(text, "include"))
 		try_config((const char *)data, size);
-	environment_parse(environment, (const char *)data, size, "f", NULL);
+	if (environment_parse(environment, (const char *)data, size, "f", NULL))
+		environment_mask(environment, NULL, mask);
 	return 0;
 }

@@ -1,9 +1,12 @@
 /* Each vendor's replies, and Informatica's task definitions. Every parser is given every input. */
 #include "fuzz.h"
 
+#include "schedule/cron.h"
 #include "vendor/dbt/api.h"
 #include "vendor/fivetran/api.h"
 #include "vendor/fivetran/connector/reply.h"
+#include "vendor/fivetran/probe/transcript.h"
+#include "vendor/fivetran/schedule.h"
 #include "vendor/informatica/ctl/verbs.h"
 #include "vendor/informatica/reply.h"
 
@@ -22,6 +25,31 @@ static void touch_page(const ConnectionPage *page)
 	}
 }
 
+/* What `init` writes must pass `check`. A rule of Fivetran's own may be anything. */
+static void try_schedule(const json_t *connection, size_t turn)
+{
+	g_autofree char *rule = cadence_rule(connection, connection_last_end(connection), turn);
+
+	g_assert_true(!rule || connection_schedule(connection).cron ||
+		      cron_parse(rule, &(CronRule){ 0 }, NULL));
+	g_free(connection_schedule_text(connection));
+	cadence_needs_utc(connection);
+}
+
+/* No text that Fivetran is not known to send may reach the file of `probe --save`. */
+static void try_transcript(const HttpReply *reply)
+{
+	const RestCall call = { &(RestEndpoint){ .method = "GET", .path = "/" } };
+	Transcript transcript = transcript_new("a");
+
+	transcript_add(&transcript, &call, reply, FUZZ_TIME, FUZZ_TIME);
+
+	g_autofree char *saved = json_compact(transcript.exchanges);
+
+	g_assert_null(strstr(saved, "PRIVATE"));
+	transcript_clear(&transcript);
+}
+
 static void try_connectors(const HttpReply *reply)
 {
 	g_autoptr(json_t) data = fivetran_reply_data(reply), groups = json_object();
@@ -29,6 +57,8 @@ static void try_connectors(const HttpReply *reply)
 	g_auto(ConnectionPage) one = { true, groups }, list = { true, groups };
 	FivetranPaging paging = { 0 };
 
+	FOR_EACH_ELEMENT(const Execution, sync, syncs)
+		fuzz_touch(sync->detail);
 	fivetran_take_page(&paging, data, groups);
 	g_free(paging.cursor);
 	g_free(fivetran_canonical_name(groups, "Prod/shop"));
@@ -36,6 +66,8 @@ static void try_connectors(const HttpReply *reply)
 	connector_parse_list(reply->body, &list);
 	touch_page(&one);
 	touch_page(&list);
+	try_schedule(data, reply->body->len);
+	try_transcript(reply);
 	connector_parse_refusal(reply);
 	connector_dialect.parse_start(reply, &(StartResult){ START_ACCEPTED }, NULL);
 }
