@@ -9,7 +9,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from bench import chart, commands, deadlines, realtime, report, scale, timing
+from bench import chart, commands, deadlines, realtime, report, scale, timing, verbs
 from harness import SOURCE, binary
 
 CHART = SOURCE / "docs/performance.svg"
@@ -19,7 +19,7 @@ WAITING = {"punctuality": timing.punctuality, "idle": timing.idle}
 # These need the processors, or the shared libraries' pages, to themselves.
 SOLITARY = {"burst": timing.burst, "list": timing.big_list, "configuration": scale.configuration,
             "jobs": scale.jobs, "history": scale.history, "commands": commands.overhead,
-            "forecast": deadlines.forecast}
+            "forecast": deadlines.forecast, "verbs": verbs.growth}
 SECTIONS = ["simulated", "deadlines", *realtime.WORKLOADS, *WAITING, *SOLITARY]
 
 
