@@ -43,7 +43,7 @@ Notifier *notifier_new(struct event_base *events, Transport *transport, Store *s
 	notifier->engine = engine;
 	notifier->wake = wake;
 	notifier->data = data;
-	notifier->sender = sender_new(events, transport);
+	notifier->sender = sender_new(events, transport, engine);
 	notifier->heartbeat = heartbeat_new(events, notifier->sender, engine);
 	notifier->channels = g_ptr_array_new();
 	return notifier;
@@ -137,7 +137,6 @@ void notifier_configure(Notifier *notifier, Config *config)
 	notifier->config = config;
 	notifier->channels = channels;
 	pass_on_alerts(notifier, names, new_count == 1 ? last_new : NULL);
-	sender_configure(notifier->sender, config);
 	heartbeat_configure(notifier->heartbeat, config);
 }
 

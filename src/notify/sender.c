@@ -22,7 +22,7 @@ struct Sender {
 	struct event_base *events;
 	Transport *transport;
 	GHashTable *own; /* the Sendings that the transport does not own */
-	char **secrets;
+	const Engine *engine;
 };
 
 typedef struct {
@@ -51,13 +51,14 @@ static void sending_free(void *data)
 	g_free(sending);
 }
 
-Sender *sender_new(struct event_base *events, Transport *transport)
+Sender *sender_new(struct event_base *events, Transport *transport, const Engine *engine)
 {
 	Sender *sender = g_new(Sender, 1);
 
 	*sender = (Sender){
 		.events = events,
 		.transport = transport,
+		.engine = engine,
 		.own = g_hash_table_new_full(NULL, NULL, sending_free, NULL),
 	};
 	return sender;
@@ -66,16 +67,7 @@ Sender *sender_new(struct event_base *events, Transport *transport)
 void sender_free(Sender *sender)
 {
 	g_hash_table_unref(sender->own);
-	g_strfreev(sender->secrets);
 	g_free(sender);
-}
-
-void sender_configure(Sender *sender, const Config *config)
-{
-	g_autofree const char **secrets = config_list_secrets(config);
-
-	g_strfreev(sender->secrets);
-	sender->secrets = g_strdupv((char **)secrets);
 }
 
 /* A body may echo the URL, which is a password, in any part and with any escapes between them. */
@@ -172,7 +164,7 @@ static void run_command(Sending *sending, const NotifyConfig *to, const char *pa
 	const ProcessSpec spec = {
 		.argv = to->argv,
 		.environment = environment,
-		.secrets = (const char *const *)sender->secrets,
+		.config = engine_config(sender->engine),
 		.input = line,
 		.timeout = COMMAND_TIMEOUT,
 	};

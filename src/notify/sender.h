@@ -1,7 +1,7 @@
 /* Makes one attempt to hand a payload to a URL, a mail server or a command. */
 #pragma once
 
-#include "config/config.h"
+#include "engine/engine.h"
 #include "http/transport.h"
 
 struct event_base;
@@ -18,13 +18,10 @@ typedef struct {
 
 typedef void (*SendDone)(const SendResult *result, void *data);
 
-Sender *sender_new(struct event_base *events, Transport *transport);
+Sender *sender_new(struct event_base *events, Transport *transport, const Engine *engine);
 
 /* Free the transport first. */
 void sender_free(Sender *sender);
-
-/* Takes from it the secrets to mask in what commands print. */
-void sender_configure(Sender *sender, const Config *config);
 
 /* `done` and `release` are called as by Transport.send. Without a payload, a URL gets a GET. */
 void sender_send(Sender *sender, const NotifyConfig *to, const char *payload, SendDone done,

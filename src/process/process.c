@@ -196,11 +196,12 @@ static bool launch(Process *process, const ProcessSpec *spec, GError **error)
 	g_autofree char *unchanged_exit = g_strdup_printf("%d", spec->unchanged_exit);
 	g_autofree char *env_text = spec->env_file ? environment_read(spec->env_file, error) : NULL;
 	g_auto(GStrv) variables = environment_list(spec->environment);
+	g_autofree const char **secrets = config_list_secrets(spec->config);
 	int theirs[FILE_REQUEST] = { -1, -1, -1 };
 	const RunnerRequest request = {
 		.argv = (char **)spec->argv,
 		.environment = variables,
-		.secrets = (char **)spec->secrets,
+		.secrets = (char **)secrets,
 		.directory = (char *)spec->directory,
 		.input = (char *)spec->input,
 		.env_file = (char *)spec->env_file,

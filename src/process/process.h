@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include "base/time.h"
-
-#include <glib.h>
+#include "config/config.h"
 
 struct event_base;
 
@@ -18,13 +16,13 @@ typedef void (*ProcessCallback)(void *data);
 /* Nothing in it need outlive the call that starts it. */
 typedef struct {
 	const char *const *argv;
-	GHashTable *environment;    /* its PATH is where the program is looked for */
-	const char *env_file;       /* adds to it; NULL for none */
-	const char *const *secrets; /* to mask, beside those in its environment; may be NULL */
-	const char *directory;      /* absolute; NULL for the runner's */
-	const char *input;          /* NULL for none */
-	int unchanged_exit;         /* 0 for none */
-	Millis timeout;             /* 0 for none */
+	GHashTable *environment; /* its PATH is where the program is looked for */
+	const char *env_file;    /* adds to it; NULL for none */
+	const Config *config;    /* whose secrets are kept from it */
+	const char *directory;   /* absolute; NULL for the runner's */
+	const char *input;       /* NULL for none */
+	int unchanged_exit;      /* 0 for none */
+	Millis timeout;          /* 0 for none */
 	/*
 	 * Where its record is kept, for process_find(). That replaces the record of the command
 	 * before it, which must have ended. With no name it is stopped when it is freed, or the
