@@ -29,7 +29,7 @@ typedef struct {
 	int files[FILE_REQUEST];
 	Mask *mask;
 	DbtResults *dbt;
-	Command command;
+	Child child;
 } Runner;
 
 static void runner_clear(Runner *runner)
@@ -65,7 +65,7 @@ static bool start(Runner *runner, GError **error)
 				   .directory = request->directory,
 				   .input = request->input };
 	const char *hidden = g_getenv(HIDDEN_VARIABLE);
-	Command *command = &runner->command;
+	Child *child = &runner->child;
 	int ends[2];
 
 	if (hidden && *hidden && !hide_folders(hidden, error))
@@ -77,23 +77,23 @@ static bool start(Runner *runner, GError **error)
 	environment_mask(environment, (const char *const *)request->secrets, runner->mask);
 	runner->dbt = dbt_results_expect(&spec);
 
-	command->signals = supervise_prepare();
-	if (command->signals < 0 || pipe2(ends, O_CLOEXEC) != 0)
+	child->signals = supervise_prepare();
+	if (child->signals < 0 || pipe2(ends, O_CLOEXEC) != 0)
 		return launch_fail(error, "supervise", request->argv[0]);
 	/* Whoever finds no such line may start the command again. */
 	if (!record(runner, STATUS_STARTED, NULL))
 		return launch_fail(error, "record the start of", request->argv[0]);
 
-	const bool spawned = spawn_child(&spec, ends[1], &command->pid, error);
+	const bool spawned = spawn_child(&spec, ends[1], &child->pid, error);
 
 	if (!spawned)
 		g_prefix_error(error, "as the user %s, ", g_get_user_name());
 	close(ends[1]);
 	fcntl(ends[0], F_SETFL, O_NONBLOCK);
-	command->printed = ends[0];
-	command->control = runner->files[FILE_CONTROL];
-	command->output = runner->files[FILE_OUTPUT];
-	command->mask = runner->mask;
+	child->printed = ends[0];
+	child->control = runner->files[FILE_CONTROL];
+	child->output = runner->files[FILE_OUTPUT];
+	child->mask = runner->mask;
 	return spawned;
 }
 
@@ -126,7 +126,7 @@ static char *last_words(const Runner *runner)
 	return line ? quote(runner, line, LAST_LINE_CHARACTERS) : NULL;
 }
 
-static bool record_ending(const Runner *runner, Ending ending)
+static bool record_ending(const Runner *runner, ChildExit ending)
 {
 	if (ending.stopped)
 		return record(runner, STATUS_STOPPED, NULL);
@@ -162,7 +162,7 @@ int main(void)
 		return complain("cannot record a refusal");
 	/* Not close(), since systemd has the connection too. */
 	shutdown(STDIN_FILENO, SHUT_RDWR);
-	if (!error && !record_ending(&runner, supervise(&runner.command)))
+	if (!error && !record_ending(&runner, supervise(&runner.child)))
 		return complain("cannot record the result");
 	return EXIT_SUCCESS;
 }

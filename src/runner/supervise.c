@@ -26,7 +26,7 @@ typedef enum {
 	PHASE_RUNNING,
 	PHASE_INTERRUPTED,
 	PHASE_TERMINATED,
-} Phase;
+} StopPhase;
 
 typedef enum {
 	WATCH_PRINTED,
@@ -36,14 +36,14 @@ typedef enum {
 } Watch;
 
 typedef struct {
-	const Command *command;
+	const Child *child;
 	struct pollfd watches[WATCH_COUNT];
 	MaskStream *stream;
-	Phase phase;
+	StopPhase phase;
 	Tick deadline;       /* of the phase */
 	GArray *interrupted; /* of pid_t */
 	bool exited;
-	Ending ending;
+	ChildExit ending;
 } Supervisor;
 
 int supervise_prepare(void)
@@ -64,7 +64,7 @@ int supervise_prepare(void)
 static bool copy_output(Supervisor *supervisor)
 {
 	char bytes[READ_BYTES];
-	const ssize_t size = read(supervisor->command->printed, bytes, sizeof bytes);
+	const ssize_t size = read(supervisor->child->printed, bytes, sizeof bytes);
 
 	if (size == 0)
 		supervisor->watches[WATCH_PRINTED].fd = -1;
@@ -74,7 +74,7 @@ static bool copy_output(Supervisor *supervisor)
 	g_autoptr(GString) masked = g_string_sized_new((size_t)size);
 
 	mask_stream_write(supervisor->stream, bytes, (size_t)size, masked);
-	capture_append(supervisor->command->output, masked->str, masked->len);
+	capture_append(supervisor->child->output, masked->str, masked->len);
 	return true;
 }
 
@@ -85,7 +85,7 @@ static void end_output(Supervisor *supervisor)
 	for (int i = 0; i < LAST_READS && copy_output(supervisor); i++)
 		continue;
 	mask_stream_end(supervisor->stream, masked);
-	capture_append(supervisor->command->output, masked->str, masked->len);
+	capture_append(supervisor->child->output, masked->str, masked->len);
 }
 
 static void stop_at(Supervisor *supervisor, Tick when)
@@ -101,7 +101,7 @@ static bool reap(Supervisor *supervisor)
 	int status;
 
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-		if (pid != supervisor->command->pid || supervisor->exited)
+		if (pid != supervisor->child->pid || supervisor->exited)
 			continue;
 		supervisor->exited = true;
 		supervisor->ending.status = status;
@@ -152,14 +152,14 @@ static void wait_for_events(Supervisor *supervisor, Tick now)
 		stop_at(supervisor, now);
 }
 
-Ending supervise(const Command *command)
+ChildExit supervise(const Child *child)
 {
 	Supervisor supervisor = {
-		.command = command,
-		.watches = { [WATCH_PRINTED] = { command->printed, POLLIN },
-			     [WATCH_CONTROL] = { command->control, POLLIN },
-			     [WATCH_SIGNALS] = { command->signals, POLLIN } },
-		.stream = mask_stream_new(command->mask),
+		.child = child,
+		.watches = { [WATCH_PRINTED] = { child->printed, POLLIN },
+			     [WATCH_CONTROL] = { child->control, POLLIN },
+			     [WATCH_SIGNALS] = { child->signals, POLLIN } },
+		.stream = mask_stream_new(child->mask),
 		.deadline = TIME_NEVER,
 	};
 

@@ -13,15 +13,15 @@ typedef struct {
 	int output;  /* see FILE_OUTPUT */
 	int signals; /* from supervise_prepare() */
 	const Mask *mask;
-} Command;
+} Child;
 
 typedef struct {
 	int status;   /* as from wait() */
 	bool stopped; /* before it had exited, so its status says nothing of its work */
-} Ending;
+} ChildExit;
 
-/* Call it before there is a child. Returns a descriptor for Command.signals, or -1. */
+/* Call it before there is a child. Returns a descriptor for Child.signals, or -1. */
 int supervise_prepare(void);
 
 /* Returns once no descendant is left. */
-Ending supervise(const Command *command);
+ChildExit supervise(const Child *child);
