@@ -235,8 +235,11 @@ bool config_read_secrets(Config *config, GError **error);
 /* Reads the secrets of one account, used or not. */
 bool config_read_account_secrets(Config *config, const AccountConfig *account, GError **error);
 
-/* All that have been read, and then NULL. The strings are borrowed. */
-const char **config_list_secrets(const Config *config);
+/* All that have been read. */
+GStrv config_list_secrets(const Config *config);
+
+/* Where its secrets and its state are, or may be. */
+GStrv config_list_private_paths(const Config *config);
 
 /* One secret, read as those of a configuration are. */
 char *config_read_secret_file(const char *path, GError **error);

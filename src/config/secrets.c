@@ -101,6 +101,20 @@ static bool take_beside(Storage *storage, Secret *secret, const char *path, GErr
 					  : "run this with sudo");
 }
 
+/* NAME, for the key NAME_file. */
+static char *secret_word(const Key *key)
+{
+	return g_strndup(key->name, strlen(key->name) - strlen("_file"));
+}
+
+static char *path_beside(const Config *config, const AccountConfig *account, const Key *key)
+{
+	g_autofree char *folder = file_folder(config->path), *word = secret_word(key);
+	g_autofree char *stem = g_strdelimit(g_strdup(account->name), " ", '-');
+
+	return g_strdup_printf("%s/%s.%s", folder, stem, word);
+}
+
 static bool take_account_secret(Storage *storage, const AccountConfig *account, const Key *key,
 				GError **error)
 {
@@ -111,15 +125,14 @@ static bool take_account_secret(Storage *storage, const AccountConfig *account, 
 		return take_named_file(storage, secret, error);
 
 	const char *credentials = g_getenv(CREDENTIALS);
-	g_autofree char *word = g_strndup(key->name, strlen(key->name) - strlen("_file"));
+	g_autofree char *word = secret_word(key);
 	g_autofree char *stem = g_strdelimit(g_strdup(account->name), " ", '-');
 	g_autofree char *credential = g_strconcat(stem, "-", word, NULL);
 	g_autofree char *handed =
 		credentials ? g_build_filename(credentials, credential, NULL) : NULL;
 	g_autofree char *capitals = g_ascii_strup(stem, -1);
 	g_autofree char *variable = g_strconcat(capitals, "_", key->variable, NULL);
-	g_autofree char *folder = file_folder(storage->config.path);
-	g_autofree char *beside = g_strdup_printf("%s/%s.%s", folder, stem, word);
+	g_autofree char *beside = path_beside(&storage->config, account, key);
 
 	g_strcanon(variable, G_CSET_A_2_Z G_CSET_DIGITS, '_');
 	if (!take_credential(storage, secret, handed, error) ||
@@ -224,30 +237,54 @@ bool config_read_secrets(Config *config, GError **error)
 	return faults->len == 0 || fail(error, "%s", faults->str);
 }
 
-static void list_secret(GPtrArray *secrets, const char *value)
+static void list_secret(GPtrArray *list, const Secret *secret, bool as_file)
 {
-	if (value)
-		g_ptr_array_add(secrets, (char *)value);
+	const char *text = as_file ? secret->file : secret->value;
+
+	if (text)
+		g_ptr_array_add(list, g_strdup(text));
 }
 
-const char **config_list_secrets(const Config *config)
+/* Their values, or the files that may hold them. */
+static GPtrArray *list_secrets(const Config *config, bool files)
 {
-	GPtrArray *secrets = g_ptr_array_new();
+	GPtrArray *list = g_ptr_array_new();
 
-	FOR_EACH(const AccountConfig, account, config->accounts)
-		for (const Key *key = account->vendor->keys; key->name; key++)
+	FOR_EACH(const AccountConfig, account, config->accounts) {
+		for (const Key *key = account->vendor->keys; key->name; key++) {
 			if (key->variable)
-				list_secret(secrets,
-					    G_STRUCT_MEMBER(Secret, account, key->offset).value);
-	FOR_EACH(const NotifyConfig, notifier, config->notifiers) {
-		list_secret(secrets, notifier->url.value);
-		list_secret(secrets, notifier->key.value);
+				list_secret(list, key_field(key, (void *)account), files);
+			if (key->variable && files)
+				g_ptr_array_add(list, path_beside(config, account, key));
+		}
 	}
-	list_secret(secrets, config->smtp.password.value);
-	list_secret(secrets, config->heartbeat_url.value);
+	FOR_EACH(const NotifyConfig, notifier, config->notifiers) {
+		list_secret(list, &notifier->url, files);
+		list_secret(list, &notifier->key, files);
+	}
 	FOR_EACH(const UserConfig, user, config->users)
-		list_secret(secrets, user->token.value);
-	list_secret(secrets, config->webhook.secret.value);
+		list_secret(list, &user->token, files);
+	list_secret(list, &config->smtp.password, files);
+	list_secret(list, &config->heartbeat_url, files);
+	list_secret(list, &config->webhook.secret, files);
+	return list;
+}
+
+GStrv config_list_secrets(const Config *config)
+{
+	GPtrArray *secrets = list_secrets(config, false);
+
 	g_ptr_array_add(secrets, NULL);
-	return (const char **)g_ptr_array_free(secrets, false);
+	return (GStrv)g_ptr_array_free(secrets, false);
+}
+
+GStrv config_list_private_paths(const Config *config)
+{
+	GPtrArray *paths = list_secrets(config, true);
+
+	g_ptr_array_add(paths, g_strdup(config->state_dir));
+	if (g_getenv(CREDENTIALS))
+		g_ptr_array_add(paths, g_strdup(g_getenv(CREDENTIALS)));
+	g_ptr_array_add(paths, NULL);
+	return (GStrv)g_ptr_array_free(paths, false);
 }

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -27,10 +26,9 @@ bool launch_fail(GError **error, const char *action, const char *subject)
 			 subject, g_strerror(cause));
 }
 
-void launch_shield_daemon(void)
+bool launch_shares_user(void)
 {
-	if (!g_getenv(SOCKET_VARIABLE))
-		prctl(PR_SET_DUMPABLE, 0);
+	return !g_getenv(SOCKET_VARIABLE);
 }
 
 /* There is no falling back on a child, which would run with the daemon's rights. */

@@ -3,14 +3,14 @@
 
 #include "process/protocol.h"
 
-/* Names the folders that a runner of the daemon's own hides from its command. */
+/* Names what a runner of the daemon's own hides from its command, in place of the usual paths. */
 #define HIDDEN_VARIABLE "SYNCRON_HIDDEN"
 
 /* Returns the connection, on which the runner will hang up; or -1, as process_start() fails. */
 int launch_runner(const RunnerRequest *request, const int *files, GError **error);
 
-/* Commands that share the daemon's user could otherwise read its memory and its environment. */
-void launch_shield_daemon(void);
+/* Whether commands run as the daemon's user. */
+bool launch_shares_user(void);
 
 /* Has each runner that is our child stop its command, and waits until all have recorded that. */
 void launch_end_runners(void);

@@ -12,6 +12,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -94,7 +95,9 @@ static Process *process_new(const char *folder, const char *name, ProcessCallbac
 {
 	Process *process = g_new(Process, 1);
 
-	launch_shield_daemon();
+	/* Else the command could read the daemon's memory and its environment. */
+	if (launch_shares_user())
+		prctl(PR_SET_DUMPABLE, 0);
 	*process = (Process){ .record = name ? g_build_filename(folder, name, NULL) : NULL,
 			      .files = { -1, -1, -1 },
 			      .connection = -1,
@@ -196,12 +199,15 @@ static bool launch(Process *process, const ProcessSpec *spec, GError **error)
 	g_autofree char *unchanged_exit = g_strdup_printf("%d", spec->unchanged_exit);
 	g_autofree char *env_text = spec->env_file ? environment_read(spec->env_file, error) : NULL;
 	g_auto(GStrv) variables = environment_list(spec->environment);
-	g_autofree const char **secrets = config_list_secrets(spec->config);
+	g_auto(GStrv) secrets = config_list_secrets(spec->config);
+	g_auto(GStrv) private_paths =
+		launch_shares_user() ? config_list_private_paths(spec->config) : NULL;
 	int theirs[FILE_REQUEST] = { -1, -1, -1 };
 	const RunnerRequest request = {
 		.argv = (char **)spec->argv,
 		.environment = variables,
-		.secrets = (char **)secrets,
+		.secrets = secrets,
+		.private_paths = private_paths,
 		.directory = (char *)spec->directory,
 		.input = (char *)spec->input,
 		.env_file = (char *)spec->env_file,

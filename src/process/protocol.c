@@ -25,6 +25,7 @@ static const struct {
 	{ "argv", "^aay", offsetof(RunnerRequest, argv) },
 	{ "environment", "^aay", offsetof(RunnerRequest, environment) },
 	{ "secrets", "^aay", offsetof(RunnerRequest, secrets) },
+	{ "private_paths", "^aay", offsetof(RunnerRequest, private_paths) },
 	{ "directory", "^ay", offsetof(RunnerRequest, directory) },
 	{ "input", "^ay", offsetof(RunnerRequest, input) },
 	{ "unchanged_exit", "^ay", offsetof(RunnerRequest, unchanged_exit) },
@@ -64,6 +65,7 @@ void runner_request_clear(RunnerRequest *request)
 	g_strfreev(request->argv);
 	g_strfreev(request->environment);
 	g_strfreev(request->secrets);
+	g_strfreev(request->private_paths);
 	g_free(request->directory);
 	g_free(request->input);
 	g_free(request->env_file);

@@ -24,7 +24,8 @@ typedef struct {
 	char **argv;
 	char **environment; /* NAME=value */
 	char **secrets;
-	char *directory; /* this and all below may be NULL */
+	char **private_paths; /* this and all below may be NULL */
+	char *directory;
 	char *input;
 	char *env_file;
 	char *env_text;       /* what the daemon read there */

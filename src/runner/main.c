@@ -68,12 +68,14 @@ static bool start(Runner *runner, GError **error)
 	Child *child = &runner->child;
 	int ends[2];
 
-	if (hidden && *hidden && !hide_folders(hidden, error))
-		return false;
 	if (request->env_text &&
 	    !environment_parse(environment, request->env_text, strlen(request->env_text),
 			       request->env_file, error))
 		return false;
+	if (hidden && *hidden && !hide_named(hidden, error))
+		return false;
+	if (!hidden && request->private_paths)
+		hide_harmlessly(request->private_paths, &spec);
 	environment_mask(environment, (const char *const *)request->secrets, runner->mask);
 	runner->dbt = dbt_results_expect(&spec);
 

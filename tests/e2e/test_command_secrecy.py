@@ -4,6 +4,8 @@ import ctypes
 import json
 import os
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -118,9 +120,52 @@ def test_what_a_command_printed_is_not_served_over_tcp(syncrond, fivetran, endin
         **run, "message": f"The command failed: {words}"}
 
 
+def needs_landlock(version):
+    present = ctypes.CDLL(None).syscall(LANDLOCK_CREATE_RULESET, None, 0, LANDLOCK_VERSION)
+    return pytest.mark.skipif(present < version, reason=f"this kernel lacks Landlock {version}")
+
+
+@pytest.fixture
+def apart():
+    """A folder outside those that commands are promised they can write to."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        yield Path(folder)
+
+
+@needs_landlock(3)
+@pytest.mark.parametrize("env, shown", [({}, ""), ({"SYNCRON_HIDDEN": ""}, "key\nstate\ncut\n")])
+def test_keys_and_state_are_hidden_by_default(apart, syncrond, env, shown):
+    (apart / "key").write_text("the-key-itself")
+    (apart / "notes").write_text("notes\n")
+    daemon = script(syncrond, f"""#!/bin/sh
+        exec 2>/dev/null
+        head -c 0 {apart}/key && echo key
+        head -c 0 {apart}/state/state.db && echo state
+        {sys.executable} -c 'import os; os.truncate("{apart}/key", 14)' && echo cut
+        cat {apart}/notes >made && cat made >made.again && cat made.again
+    """, f"[daemon]\nstate_dir = {apart}/state\n[fivetran]\nkey_file = {apart}/key", env=env)
+    assert finished(daemon)["state"] == "succeeded"
+    assert output(daemon) == shown + "notes\n"
+
+
+@needs_landlock(2)
+def test_a_command_can_make_files_beside_a_key_in_its_own_directory(apart, syncrond):
+    (apart / "key").write_text("the-key-itself")
+    daemon = syncrond(f"""
+        [daemon]
+        state_dir = {apart}/state
+        [fivetran]
+        key_file = {apart}/key
+        [job step]
+        command = sh -c 'mkdir target && echo made >target/file && cat target/file'
+        directory = {apart}
+    """)
+    assert finished(daemon)["state"] == "succeeded"
+    assert output(daemon) == "made\n"
+
+
+@needs_landlock(2)
 def test_hidden_folders_are_closed_and_all_else_works(syncrond, tmp_path):
-    if ctypes.CDLL(None).syscall(LANDLOCK_CREATE_RULESET, None, 0, LANDLOCK_VERSION) < 2:
-        pytest.skip("this kernel lacks Landlock")
     for name in ("keys", "keys-of-its-own", "work/from", "work/to"):
         (tmp_path / name).mkdir(parents=True)
         (tmp_path / name / "file").write_text(f"{name}\n")
