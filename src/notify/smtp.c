@@ -23,6 +23,26 @@ enum {
 	SMTP_CONTENT_REFUSED = 554,
 };
 
+typedef enum {
+	STEP_CONNECTION,
+	STEP_LOGIN,
+	STEP_SENDER,
+	STEP_RECIPIENT,
+	STEP_MESSAGE,
+	STEP_COUNT,
+} SmtpStep;
+
+static const struct {
+	const char *command; /* that begins it */
+	const char *subject;
+} steps[STEP_COUNT] = {
+	[STEP_CONNECTION] = { "EHLO ", "the connection" },
+	[STEP_LOGIN] = { "AUTH ", "the login" },
+	[STEP_SENDER] = { "MAIL ", "the sender" },
+	[STEP_RECIPIENT] = { "RCPT ", "one of the addresses" },
+	[STEP_MESSAGE] = { "DATA\r", "the message" },
+};
+
 struct SmtpDelivery {
 	GThread *thread;
 	int abandoned;        /* atomic */
@@ -37,6 +57,8 @@ struct SmtpDelivery {
 	CURL *easy;
 	struct curl_slist *recipients;
 	GString *unsent;
+	SmtpStep step, refused_step;
+	bool quitting;
 	char *refusal; /* the server's last line of 4xx or 5xx */
 	CURLcode result;
 	char detail[CURL_ERROR_SIZE];
@@ -52,15 +74,24 @@ static size_t on_read(char *buffer, G_GNUC_UNUSED size_t one, size_t room, void 
 	return size;
 }
 
-static size_t on_reply_line(char *line, G_GNUC_UNUSED size_t one, size_t size, void *data)
+/* Only libcurl's trace shows which command a reply answers. */
+static int on_trace(G_GNUC_UNUSED CURL *easy, curl_infotype type, char *text, size_t size,
+		    void *data)
 {
 	SmtpDelivery *delivery = data;
+	g_autofree char *line = g_strndup(text, size);
 
-	if (size > 0 && (*line == '4' || *line == '5')) {
-		g_free(delivery->refusal);
-		delivery->refusal = g_strchomp(g_strndup(line, size));
+	if (type == CURLINFO_HEADER_OUT) {
+		delivery->quitting = g_str_has_prefix(line, "QUIT\r");
+		for (SmtpStep step = 0; step < STEP_COUNT; step++)
+			if (g_str_has_prefix(line, steps[step].command))
+				delivery->step = step;
+	} else if (type == CURLINFO_HEADER_IN && !delivery->quitting &&
+		   (*line == '4' || *line == '5')) {
+		text_set(&delivery->refusal, g_strchomp(line));
+		delivery->refused_step = delivery->step;
 	}
-	return size;
+	return 0;
 }
 
 static int on_progress(void *data, G_GNUC_UNUSED curl_off_t to_get, G_GNUC_UNUSED curl_off_t got,
@@ -113,10 +144,9 @@ static char *describe_failure(const SmtpDelivery *delivery)
 	g_autofree char *masked = mask_text(delivery->mask, delivery->refusal);
 	g_autofree char *quote = text_printable(masked, LONGEST_QUOTE);
 
-	return g_strdup_printf("the mail server %s (%s)",
-			       delivery->result == CURLE_OK ? "refused one of the addresses"
-							    : "refused it",
-			       quote);
+	return g_strdup_printf("the mail server %s %s (%s)",
+			       *delivery->refusal == '4' ? "put off" : "refused",
+			       steps[delivery->refused_step].subject, quote);
 }
 
 static void on_ended(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
@@ -124,6 +154,10 @@ static void on_ended(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
 	SmtpDelivery *delivery = data;
 
 	g_clear_pointer(&delivery->thread, g_thread_join);
+	/* A refusal that the session got past is no cause, unless it left a recipient out. */
+	if (delivery->refused_step !=
+	    (delivery->result == CURLE_OK ? STEP_RECIPIENT : delivery->step))
+		g_clear_pointer(&delivery->refusal, g_free);
 
 	g_autofree char *failure = describe_failure(delivery);
 	const int64_t code = delivery->refusal ? g_ascii_strtoll(delivery->refusal, NULL, 10) : 0;
@@ -158,8 +192,9 @@ static void set_options(SmtpDelivery *delivery, const SmtpConfig *smtp)
 	curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
 	curl_easy_setopt(easy, CURLOPT_READFUNCTION, on_read);
 	curl_easy_setopt(easy, CURLOPT_READDATA, delivery->unsent);
-	curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_reply_line);
-	curl_easy_setopt(easy, CURLOPT_HEADERDATA, delivery);
+	curl_easy_setopt(easy, CURLOPT_VERBOSE, 1L);
+	curl_easy_setopt(easy, CURLOPT_DEBUGFUNCTION, on_trace);
+	curl_easy_setopt(easy, CURLOPT_DEBUGDATA, delivery);
 	curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, on_progress);
 	curl_easy_setopt(easy, CURLOPT_XFERINFODATA, delivery);
 	curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_socket);

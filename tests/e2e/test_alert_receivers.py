@@ -123,13 +123,26 @@ def test_a_subject_in_any_script_arrives_whole(mailing):
     ({"tls": False}, "does not offer STARTTLS"),
     ({"keys": LOGIN}, "certificate"),
     ({"host": "DNS:other.example"}, "certificate"),
-    ({"files": {"smtp.password": "wrong-password"}}, "(535 not ******)"),
+    ({"files": {"smtp.password": "wrong-password"}}, "refused the login (535 not ******)"),
 ])
 def test_no_mail_leaves_without_verified_tls_and_a_login(mailing, options, reason):
     server, daemon = mailing(**options)
     result = try_notifiers(daemon)
     assert not result["ok"] and reason in result["message"]
     assert server.arrivals == 0
+
+
+def test_the_step_that_a_mail_server_refuses_is_named(mailing):
+    server, daemon = mailing(tls=False, keys="")
+    server.refusals["EHLO"] = "502 say HELO"
+    assert try_notifiers(daemon)["message"] == "delivered"
+    server.verdicts += ["452 disk full", "554 spam"]
+    assert try_notifiers(daemon)["message"].endswith("put off the message (452 disk full)")
+    assert try_notifiers(daemon)["message"].endswith("refused the message (554 spam)")
+    server.closed_mailboxes.add("a@example.com")
+    assert "refused one of the addresses (550 no mailbox" in try_notifiers(daemon)["message"]
+    server.refusals["MAIL"] = "550 not yours"
+    assert try_notifiers(daemon)["message"].endswith("refused the sender (550 not yours)")
 
 
 def test_a_deferred_mail_is_sent_again(mailing):

@@ -81,6 +81,7 @@ class MailServer:
         self.envelopes = []
         self.closed_mailboxes = set()
         self.verdicts = []  # the answers to the next messages, in place of taking them
+        self.refusals = {}  # the answer to each EHLO or MAIL, in place of taking it
         self.may_answer = threading.Event()
         self.may_answer.set()
         self.arrivals = 0
@@ -110,6 +111,18 @@ class MailServer:
         right = (login.login.decode(), login.password.decode()) == (self.USERNAME, self.PASSWORD)
         return AuthResult(success=right, handled=False,
                           message=None if right else f"535 not {login.password.decode()}")
+
+    async def handle_EHLO(self, server, session, envelope, hostname, responses):
+        if "EHLO" in self.refusals:
+            return [self.refusals["EHLO"]]
+        session.host_name = hostname
+        return responses
+
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        if "MAIL" in self.refusals:
+            return self.refusals["MAIL"]
+        envelope.mail_from = address
+        return "250 OK"
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address in self.closed_mailboxes:
