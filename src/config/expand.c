@@ -84,9 +84,22 @@ static char *join_ranges(const char *text)
 	return g_strjoinv("..", parts);
 }
 
-static bool add_items(Expansion *expansion, const char *written, GError **error)
+/* Such an item may be meant, as a span of ids is. */
+static void doubt_hyphen(Expansion *expansion, const char *item, unsigned line)
 {
-	g_autofree char *line = g_strdup(written);
+	g_auto(GStrv) ends = g_strsplit(item, "-", 2);
+
+	if (ends[1] && is_number(ends[0]) && is_number(ends[1]) &&
+	    g_ascii_strtoll(ends[0], NULL, 10) < g_ascii_strtoll(ends[1], NULL, 10))
+		loader_warn(expansion->loader, &(Section){ .place.file = expansion->file }, line,
+			    FOR_EACH_KEY
+			    ": '%s' is one item; write %s..%s for a range, or quote it",
+			    item, ends[0], ends[1]);
+}
+
+static bool add_items(Expansion *expansion, const Line *written, GError **error)
+{
+	g_autofree char *line = g_strdup(written->text);
 
 	syntax_strip_comment(line);
 
@@ -103,6 +116,8 @@ static bool add_items(Expansion *expansion, const char *written, GError **error)
 
 		if (dots)
 			*dots = '\0';
+		else if (word == list || !word[-1] || !strchr(QUOTES, word[-1]))
+			doubt_hyphen(expansion, word, written->number);
 		if (!(dots ? add_range(expansion, word, dots + 2, error)
 			   : add_item(expansion, word, error)))
 			return false;
@@ -117,7 +132,7 @@ static void keep_line(Expansion *expansion, const Line *line)
 
 	if (line->key && g_ascii_strcasecmp(line->key, FOR_EACH_KEY) == 0) {
 		expansion->listed = true;
-		if (!expansion->damaged && !add_items(expansion, line->text, &error)) {
+		if (!expansion->damaged && !add_items(expansion, line, &error)) {
 			g_prefix_error(&error, FOR_EACH_KEY ": ");
 			refuse(expansion, line->number, error->message);
 		}

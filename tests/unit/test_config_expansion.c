@@ -84,6 +84,21 @@ static void test_for_each(void)
 	g_assert_cmpint(job(config, "s_x")->pool->limit, ==, 2);
 }
 
+static void test_a_hyphen_between_numbers_is_doubted(void)
+{
+	g_autoptr(Config) config = parse("[job s_{item}]\ncommand = x\nfor_each = 01-20\n"
+					 "  '21-40', 2027-01, eu-1\n");
+
+	g_assert_cmpuint(config->jobs->len, ==, 4);
+	g_assert_cmpuint(config->warnings->len, ==, 1);
+
+	g_autofree char *text = remark_text(&g_array_index(config->warnings, Remark, 0), "");
+
+	g_assert_cmpstr(
+		text, ==,
+		"/f:3: for_each: '01-20' is one item; write 01..20 for a range, or quote it");
+}
+
 static void test_lists_as_people_type_them(void)
 {
 	g_autofree char *name = g_strnfill(100, 'v');
@@ -215,6 +230,8 @@ int main(int argc, char **argv)
 	g_test_add_func("/expansion/braces-without-variables-are-text",
 			test_braces_without_variables_are_text);
 	g_test_add_func("/expansion/for-each", test_for_each);
+	g_test_add_func("/expansion/a-hyphen-between-numbers-is-doubted",
+			test_a_hyphen_between_numbers_is_doubted);
 	g_test_add_func("/expansion/lists-as-people-type-them", test_lists_as_people_type_them);
 	g_test_add_func("/expansion/patterns-and-optional-upstreams",
 			test_patterns_and_optional_upstreams);
