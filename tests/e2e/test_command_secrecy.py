@@ -101,7 +101,8 @@ def test_what_a_command_printed_is_not_served_over_tcp(syncrond, fivetran, endin
     port, private = free_port(), 'row "Ada" \\ is private'
     daemon = script(
         syncrond, f"#!/bin/sh\ncat <<'END'\n{private}\nEND\n{ending}",
-        "retries = 1\nretry_delay = 1s\n[job next]\ncommand = true\nafter = step\n"
+        "retries = 1\nretry_delay = 1s\n"
+        "[job next]\ncommand = true\nafter = step\nready_by = @yearly\n"
         f"[notify pager]\ncommand = ./page\n[http]\nlisten = 127.0.0.1:{port}\n"
         "[job orders]\nconnector = orders",
         {"page": f"#!/bin/sh\necho {fivetran.secret} is private\nexit 1"})
@@ -113,8 +114,10 @@ def test_what_a_command_printed_is_not_served_over_tcp(syncrond, fivetran, endin
                 break
     daemon.wait_for(lambda: "command failed: exit status 1: ****** is private" in daemon.log)
     assert run["message"].endswith(f"{words}: {private}")
-    for path in "status", "health", "runs", "jobs/next/why", "jobs/step/output":
+    for path in ("status", "status?brief=true", "health", "runs", "requests/1", "actions", "report",
+                 "deadlines", "jobs/step/why", "jobs/next/why", "jobs/step/output"):
         texts.append(json.dumps(http(port, "GET", f"/v1/{path}").json))
+    texts.append(http(port, "GET", "/metrics").text)
     assert [text for text in texts if "private" in text or "Ada" in text] == []
     assert http(port, "GET", f"/v1/runs/{run['id']}").json == {
         **run, "message": f"The command failed: {words}"}

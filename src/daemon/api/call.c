@@ -7,7 +7,7 @@
 #define REAL_DIGITS JSON_REAL_PRECISION(15)
 
 /* How a command ended, as the runner words it, and then the rest of that JSON string. */
-#define HOW_IT_ENDED "command failed: (?:exit status \\d+|signal \\d+ \\([^)\"]*\\))"
+#define HOW_IT_ENDED "command [a-z ]+: (?:exit status \\d+|signal \\d+ \\([^)\"]*\\))"
 #define QUOTED_OUTPUT ": (?:[^\"\\\\]|\\\\.)*+"
 
 static const char *const status_words[] = {
@@ -140,14 +140,16 @@ void call_add_headers(ApiCall *call)
 /* Done to all that leaves, since a message is stored as one text, and is quoted in others. */
 void call_withhold_output(const ApiCall *call, GString *json)
 {
-	if (!strstr(json->str, "command failed: ") || guard_shows_output(call))
+	if (!(strstr(json->str, ": exit status ") || strstr(json->str, ": signal ")) ||
+	    guard_shows_output(call))
 		return;
 
 	g_autoptr(GRegex) quote =
 		g_regex_new("(" HOW_IT_ENDED ")" QUOTED_OUTPUT, G_REGEX_RAW, 0, NULL);
 	g_autofree char *rest = g_regex_replace(quote, json->str, -1, 0, "\\1", 0, NULL);
 
-	g_string_assign(json, rest);
+	/* A search that fails must not let it through. */
+	g_string_assign(json, rest ? rest : "{}\n");
 }
 
 void call_answer(ApiCall *call, const GError *error)
