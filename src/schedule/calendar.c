@@ -94,6 +94,7 @@ static bool parse_date(const char *text, GDate *date, bool *yearly)
 
 static void add_yearly(Calendar *calendar, GDate date, const GDate *last)
 {
+	calendar->recurs = true;
 	for (;; g_date_add_days(&date, 1)) {
 		g_date_set_year(&date, LEAP_YEAR);
 		calendar->yearly[g_date_get_month(&date)] |= 1U << g_date_get_day(&date);
@@ -136,6 +137,7 @@ static bool add_item(Calendar *calendar, const char *text, GError **error)
 	if (!days)
 		return add_range(calendar, text, error);
 	*days = MAX(*days, count);
+	calendar->recurs = true;
 	return count > 0 || fail(error, "'%s' needs a number of days from 1 to %d, as in '%s 3'",
 				 text, LONGEST_MONTH, word);
 }
@@ -165,26 +167,30 @@ unsigned calendars_digest(const GArray *calendars)
 	return digest;
 }
 
-static bool recurs_on(const Calendar *calendar, const GDate *date)
+static bool recurs_on(const Calendar *calendar, int64_t local)
 {
-	const GDateMonth month = g_date_get_month(date);
-	const int day = g_date_get_day(date);
+	if (!calendar->recurs)
+		return false;
+
+	const GDate date = date_at(local);
+	const GDateMonth month = g_date_get_month(&date);
+	const int day = g_date_get_day(&date);
 
 	return calendar->yearly[month] & 1U << day || day <= calendar->first ||
-	       day > g_date_get_days_in_month(month, g_date_get_year(date)) - calendar->last;
+	       (calendar->last &&
+		day > g_date_get_days_in_month(month, g_date_get_year(&date)) - calendar->last);
 }
 
 /* For how much longer, at least, this local time is covered; 0 if it is not. */
 static Millis time_left(const GArray *calendars, int64_t local, bool *dated)
 {
-	const GDate date = date_at(local);
 	Millis left = 0;
 
 	FOR_EACH_ELEMENT(const Calendar *const, calendar, calendars) {
 		const Millis range = blackouts_time_left((*calendar)->dates, local);
 
 		*dated |= range > 0;
-		left = MAX(left, MAX(range, recurs_on(*calendar, &date) ? DAY - local % DAY : 0));
+		left = MAX(left, MAX(range, recurs_on(*calendar, local) ? DAY - local % DAY : 0));
 	}
 	return left;
 }
@@ -195,10 +201,9 @@ const Calendar *calendars_cover(const GArray *calendars, GTimeZone *zone, WallTi
 		return NULL;
 
 	const int64_t local = time + zone_period(zone, time).offset;
-	const GDate date = date_at(local);
 
 	FOR_EACH_ELEMENT(const Calendar *const, calendar, calendars)
-		if (recurs_on(*calendar, &date) ||
+		if (recurs_on(*calendar, local) ||
 		    blackouts_time_left((*calendar)->dates, local) > 0)
 			return *calendar;
 	return NULL;

@@ -12,6 +12,7 @@ typedef struct {
 	const char *name;
 	uint32_t yearly[G_DATE_DECEMBER + 1]; /* for each month, the bit of each day */
 	int first, last;                      /* how many days of each month */
+	bool recurs;                          /* it has any of those */
 	GArray *dates;                        /* of Blackout, in local time since the epoch */
 	unsigned digest;
 } Calendar;
