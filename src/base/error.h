@@ -15,16 +15,14 @@ typedef enum {
 	ERROR_BUSY, /* it may work if tried again */
 } ErrorCode;
 
-void error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
-
 static inline bool error_result(void)
 {
 	return false;
 }
 
 /* Both set the error and are false, where an analyser can see it: `return fail(error, ...)`. */
-#define fail_with(...) (error_set(__VA_ARGS__), error_result())
+#define fail_with(error, ...) (g_set_error(error, SYNCRON_ERROR, __VA_ARGS__), error_result())
 #define fail(error, ...) fail_with(error, ERROR_FAILED, __VA_ARGS__)
 
 /* For a function that returns a pointer. */
-#define fail_null(error, ...) (error_set(error, ERROR_FAILED, __VA_ARGS__), NULL)
+#define fail_null(error, ...) (g_set_error(error, SYNCRON_ERROR, ERROR_FAILED, __VA_ARGS__), NULL)

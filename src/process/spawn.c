@@ -32,8 +32,7 @@ static char *find_program(const ProcessSpec *spec, GError **error)
 		if (g_file_test(program, G_FILE_TEST_IS_REGULAR) && access(program, X_OK) == 0)
 			return g_steal_pointer(&program);
 	}
-	fail(error, "%s is not in PATH (%s)", name, path);
-	return NULL;
+	return fail_null(error, "%s is not in PATH (%s)", name, path);
 }
 
 /* A file in memory, so that a command that does not read it cannot hold us up. */

@@ -97,8 +97,7 @@ GTimeZone *zone_find(const char *name, GError **error)
 	if (!exact) {
 		g_autofree char *hint = error ? name_hint(known_names, name) : g_strdup("");
 
-		fail(error, "unknown time zone '%s'%s", name, hint);
-		return NULL;
+		return fail_null(error, "unknown time zone '%s'%s", name, hint);
 	}
 
 	GTimeZone *zone = g_time_zone_new_identifier(exact);
