@@ -1,5 +1,7 @@
 #include "base/mask.h"
 
+#include "base/text.h"
+
 #include <limits.h>
 #include <stdbool.h>
 #include <string.h>
@@ -243,4 +245,11 @@ char *mask_text(const Mask *mask, const char *text)
 	mask_stream_write(stream, text, text ? strlen(text) : 0, masked);
 	mask_stream_end(stream, masked);
 	return g_string_free(masked, false);
+}
+
+char *mask_quote(const Mask *mask, const char *text, size_t max_characters)
+{
+	g_autofree char *masked = mask_text(mask, text);
+
+	return text ? text_printable(masked, max_characters) : NULL;
 }

@@ -24,6 +24,9 @@ void mask_add(Mask *mask, const char *secret);
 /* A copy without the secrets. Mask before cutting or tidying, which could disguise one. */
 char *mask_text(const Mask *mask, const char *text);
 
+/* The same, as text_printable() then makes it. NULL for NULL. */
+char *mask_quote(const Mask *mask, const char *text, size_t max_characters);
+
 /* Masks bytes that arrive in pieces, wherever they were cut. */
 typedef struct MaskStream MaskStream;
 

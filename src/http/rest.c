@@ -99,9 +99,7 @@ void rest_send(const RestClient *client, Transport *transport, const RestCall *c
 
 char *rest_quote(const RestClient *client, const char *text)
 {
-	g_autofree char *masked = text ? mask_text(client->mask, text) : NULL;
-
-	return masked ? text_printable(masked, QUOTE_CHARACTERS) : NULL;
+	return mask_quote(client->mask, text, QUOTE_CHARACTERS);
 }
 
 char *rest_problem(const RestClient *client, const HttpReply *reply)
@@ -116,8 +114,5 @@ char *rest_problem(const RestClient *client, const HttpReply *reply)
 	g_string_printf(problem, "HTTP %d%s", reply->status,
 			reply->status / 100 == 3 ? " (a redirect, which is never followed)" : "");
 	client->api->append_cause(problem, reply);
-
-	g_autofree char *masked = mask_text(client->mask, problem->str);
-
-	return text_printable(masked, PROBLEM_CHARACTERS);
+	return mask_quote(client->mask, problem->str, PROBLEM_CHARACTERS);
 }

@@ -141,8 +141,7 @@ static char *describe_failure(const SmtpDelivery *delivery)
 		return g_strdup(*delivery->detail ? delivery->detail
 						  : curl_easy_strerror(delivery->result));
 
-	g_autofree char *masked = mask_text(delivery->mask, delivery->refusal);
-	g_autofree char *quote = text_printable(masked, LONGEST_QUOTE);
+	g_autofree char *quote = mask_quote(delivery->mask, delivery->refusal, LONGEST_QUOTE);
 
 	return g_strdup_printf("the mail server %s %s (%s)",
 			       *delivery->refusal == '4' ? "put off" : "refused",

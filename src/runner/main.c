@@ -41,13 +41,6 @@ static void runner_clear(Runner *runner)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Runner, runner_clear)
 
-static char *quote(const Runner *runner, const char *text, size_t max_characters)
-{
-	g_autofree char *masked = mask_text(runner->mask, text);
-
-	return text_printable(masked, max_characters);
-}
-
 /* The usual file systems also save a new file's name with it. */
 static bool record(const Runner *runner, RunnerStatus status, const char *detail)
 {
@@ -101,7 +94,7 @@ static bool start(Runner *runner, GError **error)
 
 static bool record_refusal(const Runner *runner, const GError *error)
 {
-	g_autofree char *detail = quote(runner, error->message, DETAIL_CHARACTERS);
+	g_autofree char *detail = mask_quote(runner->mask, error->message, DETAIL_CHARACTERS);
 
 	return record(runner, error->code == ERROR_CONFLICT ? STATUS_POSTPONED : STATUS_REFUSED,
 		      detail);
@@ -119,13 +112,10 @@ static char *describe_exit(int status)
 static char *last_words(const Runner *runner)
 {
 	g_autofree char *failures = dbt_results_describe(runner->dbt);
-
-	if (failures)
-		return quote(runner, failures, DETAIL_CHARACTERS);
-
 	g_autofree char *line = capture_last_line(runner->files[FILE_OUTPUT]);
 
-	return line ? quote(runner, line, LAST_LINE_CHARACTERS) : NULL;
+	return failures ? mask_quote(runner->mask, failures, DETAIL_CHARACTERS)
+			: mask_quote(runner->mask, line, LAST_LINE_CHARACTERS);
 }
 
 static bool record_ending(const Runner *runner, ChildExit ending)
