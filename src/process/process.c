@@ -25,6 +25,7 @@ static const char *const suffixes[FILE_REQUEST] = { ".control", ".status", ".out
 struct Process {
 	char *record; /* the stem of its files' paths; NULL if they are in memory */
 	char *label;
+	ProcessState recorded;
 	char *detail;
 	/* The control pipe's writing end. The others stay open only if they have no name. */
 	int files[FILE_REQUEST];
@@ -53,13 +54,14 @@ static int open_to_read(const Process *process, RunnerFile which)
 			       : fcntl(process->files[which], F_DUPFD_CLOEXEC, 0);
 }
 
-static bool read_status(Process *process, RunnerStatus *status)
+static bool read_status(Process *process)
 {
 	const int file = open_to_read(process, FILE_STATUS);
 
+	process->recorded = PROCESS_LOST;
 	if (file < 0)
 		return false;
-	*status = runner_status_read(file, &process->label, &process->detail);
+	process->recorded = runner_status_read(file, &process->label, &process->detail);
 	close(file);
 	return true;
 }
@@ -133,10 +135,9 @@ Process *process_find(struct event_base *events, const char *folder, const char 
 	g_autoptr(Process) process = process_new(folder, name, ended, data);
 	const char *record = process->record;
 	const int control = open_recorded(record, FILE_CONTROL, O_WRONLY);
-	RunnerStatus status;
 
 	process->files[FILE_CONTROL] = control;
-	if ((control < 0 && errno != ENXIO && errno != ENOENT) || !read_status(process, &status)) {
+	if ((control < 0 && errno != ENXIO && errno != ENOENT) || !read_status(process)) {
 		if (errno == ENOENT)
 			fail_with(error, ERROR_NOT_FOUND, "there is no record %s", record);
 		else
@@ -221,7 +222,7 @@ static bool launch(Process *process, const ProcessSpec *spec, GError **error)
 	}
 	if ((spec->name ? create_on_disk : create_in_memory)(process, theirs) &&
 	    leaves_descriptors(process->files[FILE_CONTROL]) &&
-	    runner_status_append(theirs[FILE_STATUS], STATUS_REQUESTED, spec->label))
+	    runner_status_append(theirs[FILE_STATUS], PROCESS_ABANDONED, spec->label))
 		process->connection = launch_runner(&request, theirs, error);
 	else
 		launch_fail(error, "create", spec->name ? process->record : "a command's files");
@@ -270,28 +271,21 @@ static bool has_runner(const Process *process)
 
 bool process_check_record(Process *process, GError **error)
 {
-	RunnerStatus status;
-
-	return read_status(process, &status) || errno == ENOENT ||
+	return read_status(process) || errno == ENOENT ||
 	       launch_fail(error, "read", process->record);
 }
 
 ProcessState process_state(Process *process)
 {
-	static const ProcessState without_runner[STATUS_COUNT] = {
-		[STATUS_REQUESTED] = PROCESS_ABANDONED, [STATUS_STARTED] = PROCESS_LOST,
-		[STATUS_POSTPONED] = PROCESS_POSTPONED, [STATUS_REFUSED] = PROCESS_REFUSED,
-		[STATUS_SUCCEEDED] = PROCESS_SUCCEEDED, [STATUS_FAILED] = PROCESS_FAILED,
-		[STATUS_STOPPED] = PROCESS_STOPPED,     [STATUS_UNCHANGED] = PROCESS_UNCHANGED,
-	};
 	/* In this order, since a runner writes its result and then exits. */
 	const bool alive = has_runner(process);
-	RunnerStatus status = STATUS_STARTED;
 
-	read_status(process, &status);
-	if (process->connection >= 0 || (alive && status <= STATUS_STARTED))
-		return PROCESS_RUNNING;
-	return without_runner[status];
+	read_status(process);
+
+	const bool final =
+		process->recorded != PROCESS_ABANDONED && process->recorded != PROCESS_LOST;
+
+	return process->connection >= 0 || (alive && !final) ? PROCESS_RUNNING : process->recorded;
 }
 
 char *process_failure(Process *process)

@@ -12,9 +12,11 @@ enum {
 	STATUS_BYTES = 16 * 1024,
 };
 
-static const char *const status_words[STATUS_COUNT] = {
-	"requested", "started", "postponed", "refused",
-	"succeeded", "failed",  "stopped",   "unchanged",
+static const char *const status_words[] = {
+	[PROCESS_ABANDONED] = "requested", [PROCESS_LOST] = "started",
+	[PROCESS_POSTPONED] = "postponed", [PROCESS_REFUSED] = "refused",
+	[PROCESS_SUCCEEDED] = "succeeded", [PROCESS_FAILED] = "failed",
+	[PROCESS_STOPPED] = "stopped",     [PROCESS_UNCHANGED] = "unchanged",
 };
 
 /* A request is a dictionary of byte strings, since arguments and values need not be UTF-8. */
@@ -154,28 +156,29 @@ bool runner_request_receive(int socket, RunnerRequest *request, int *files)
 	return read;
 }
 
-bool runner_status_append(int file, RunnerStatus status, const char *detail)
+bool runner_status_append(int file, ProcessState state, const char *detail)
 {
 	g_autofree char *line =
-		g_strdup_printf("%s %s\n", status_words[status], detail ? detail : "");
+		g_strdup_printf("%s %s\n", status_words[state], detail ? detail : "");
 
 	return write(file, line, strlen(line)) == (ssize_t)strlen(line);
 }
 
-RunnerStatus runner_status_read(int file, char **label, char **detail)
+ProcessState runner_status_read(int file, char **label, char **detail)
 {
 	char text[STATUS_BYTES] = "";
-	RunnerStatus status = STATUS_REQUESTED;
+	ProcessState state = PROCESS_ABANDONED;
 
 	if (pread(file, text, sizeof text - 1, 0) < 0)
-		return status;
+		return state;
 	for (char *rest = text, *line; (line = strsep(&rest, "\n")) && rest;) {
-		const int word = text_index(strsep(&line, " "), status_words, STATUS_COUNT);
+		const int word =
+			text_index(strsep(&line, " "), status_words, G_N_ELEMENTS(status_words));
 
 		if (word < 0)
 			continue;
-		status = word;
-		text_set(status == STATUS_REQUESTED ? label : detail, line);
+		state = word;
+		text_set(state == PROCESS_ABANDONED ? label : detail, line);
 	}
-	return status;
+	return state;
 }

@@ -7,8 +7,7 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "process/process.h"
 
 typedef enum {
 	/* A pipe that only the runner reads, so it has a reader for just as long as there is a
@@ -39,23 +38,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunnerRequest, runner_request_clear)
 bool runner_request_send(int socket, const RunnerRequest *request, const int *files);
 bool runner_request_receive(int socket, RunnerRequest *request, int *files);
 
-typedef enum {
-	STATUS_REQUESTED, /* the daemon's line, with its label */
-	STATUS_STARTED,   /* on disk before the command is */
-	STATUS_POSTPONED, /* this and all below are final */
-	STATUS_REFUSED,
-	STATUS_SUCCEEDED,
-	STATUS_FAILED,
-	STATUS_STOPPED,
-	STATUS_UNCHANGED,
-	STATUS_COUNT,
-} RunnerStatus;
-
-/* The detail is one line, or NULL. */
-bool runner_status_append(int file, RunnerStatus status, const char *detail);
+/*
+ * Each line is the state that holds if the runner goes before it writes another. The daemon writes
+ * PROCESS_ABANDONED with its label, and PROCESS_LOST is on disk before the command starts.
+ * The detail is one line, or NULL.
+ */
+bool runner_status_append(int file, ProcessState state, const char *detail);
 
 /* Sets the details of the first line and of the last, or leaves them if there is none. */
-RunnerStatus runner_status_read(int file, char **label, char **detail);
+ProcessState runner_status_read(int file, char **label, char **detail);
 
 /* Closes those that are open, and marks them -1. */
 void close_files(int *files, size_t count);

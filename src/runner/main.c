@@ -42,11 +42,11 @@ static void runner_clear(Runner *runner)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Runner, runner_clear)
 
 /* The usual file systems also save a new file's name with it. */
-static bool record(const Runner *runner, RunnerStatus status, const char *detail)
+static bool record(const Runner *runner, ProcessState state, const char *detail)
 {
 	const int file = runner->files[FILE_STATUS];
 
-	return runner_status_append(file, status, detail) && fsync(file) == 0;
+	return runner_status_append(file, state, detail) && fsync(file) == 0;
 }
 
 static bool start(Runner *runner, GError **error)
@@ -75,8 +75,8 @@ static bool start(Runner *runner, GError **error)
 	child->signals = supervise_prepare();
 	if (child->signals < 0 || pipe2(ends, O_CLOEXEC) != 0)
 		return launch_fail(error, "supervise", request->argv[0]);
-	/* Whoever finds no such line may start the command again. */
-	if (!record(runner, STATUS_STARTED, NULL))
+	/* That stands until it ends. Whoever finds no such line may start the command again. */
+	if (!record(runner, PROCESS_LOST, NULL))
 		return launch_fail(error, "record the start of", request->argv[0]);
 
 	const bool spawned = spawn_child(&spec, ends[1], &child->pid, error);
@@ -96,7 +96,7 @@ static bool record_refusal(const Runner *runner, const GError *error)
 {
 	g_autofree char *detail = mask_quote(runner->mask, error->message, DETAIL_CHARACTERS);
 
-	return record(runner, error->code == ERROR_CONFLICT ? STATUS_POSTPONED : STATUS_REFUSED,
+	return record(runner, error->code == ERROR_CONFLICT ? PROCESS_POSTPONED : PROCESS_REFUSED,
 		      detail);
 }
 
@@ -121,18 +121,18 @@ static char *last_words(const Runner *runner)
 static bool record_ending(const Runner *runner, ChildExit ending)
 {
 	if (ending.stopped)
-		return record(runner, STATUS_STOPPED, NULL);
+		return record(runner, PROCESS_STOPPED, NULL);
 	if (ending.status == 0)
-		return record(runner, STATUS_SUCCEEDED, NULL);
+		return record(runner, PROCESS_SUCCEEDED, NULL);
 	if (runner->request.unchanged_exit && WIFEXITED(ending.status) &&
 	    WEXITSTATUS(ending.status) == g_ascii_strtoll(runner->request.unchanged_exit, NULL, 10))
-		return record(runner, STATUS_UNCHANGED, NULL);
+		return record(runner, PROCESS_UNCHANGED, NULL);
 
 	g_autofree char *how = describe_exit(ending.status);
 	g_autofree char *words = last_words(runner);
 	g_autofree char *detail = g_strjoin(": ", how, words, NULL);
 
-	return record(runner, STATUS_FAILED, detail);
+	return record(runner, PROCESS_FAILED, detail);
 }
 
 static int complain(const char *trouble)
