@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "process/environment.h"
+#include "process/spawn.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -48,33 +48,17 @@ static int ask_systemd(const char *path, const RunnerRequest *request, const int
 	return connection;
 }
 
-/* Not g_spawn_async(), whose fork() takes longer the more memory the daemon has. */
-static bool spawn_runner(char *program, int connection)
+static bool spawn_runner(const char *program, int connection)
 {
 	g_autoptr(GHashTable) environment = environment_new();
-	g_auto(GStrv) variables = environment_list(environment);
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
+	const ProcessSpec spec = { (const char *[]){ program, NULL }, environment };
 
 	if (g_getenv(HIDDEN_VARIABLE))
-		variables = g_environ_setenv(variables, HIDDEN_VARIABLE, g_getenv(HIDDEN_VARIABLE),
-					     true);
+		environment_set(environment, HIDDEN_VARIABLE, g_getenv(HIDDEN_VARIABLE));
 	/* Its result is in its files, so leave its reaping to the kernel. */
 	signal(SIGCHLD, SIG_IGN);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, connection, STDIN_FILENO);
-	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-	posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-
-	const int cause = posix_spawn(NULL, program, &actions, &attributes,
-				      (char *[]){ program, NULL }, variables);
-
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attributes);
-	errno = cause;
-	return cause == 0;
+	errno = spawn_program(program, &spec, connection, STDERR_FILENO, POSIX_SPAWN_SETSID, NULL);
+	return errno == 0;
 }
 
 static int start_child(const RunnerRequest *request, const int *files, GError **error)

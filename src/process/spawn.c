@@ -45,12 +45,8 @@ static int open_input(const char *text)
 	return input;
 }
 
-/*
- * Returns an errno value. The child stays in our session: in another, a paused group that lost its
- * parent would get SIGHUP.
- */
-static int spawn_program(const char *program, const ProcessSpec *spec, int input, int output,
-			 pid_t *pid)
+int spawn_program(const char *program, const ProcessSpec *spec, int input, int output,
+		  short grouping, pid_t *pid)
 {
 	g_auto(GStrv) variables = environment_list(spec->environment);
 	posix_spawn_file_actions_t actions;
@@ -62,8 +58,8 @@ static int spawn_program(const char *program, const ProcessSpec *spec, int input
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigdefault(&attributes, &all);
 	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF |
-						      POSIX_SPAWN_SETSIGMASK);
+	posix_spawnattr_setflags(
+		&attributes, (short)(grouping | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK));
 
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
@@ -123,7 +119,10 @@ bool spawn_child(const ProcessSpec *spec, int output, pid_t *pid, GError **error
 		return false;
 
 	int input = open_input(spec->input);
-	const int cause = input < 0 ? errno : spawn_program(program, spec, input, output, pid);
+	/* In another session, a paused group that lost its parent would get SIGHUP. */
+	const int cause =
+		input < 0 ? errno
+			  : spawn_program(program, spec, input, output, POSIX_SPAWN_SETPGROUP, pid);
 
 	close_files(&input, 1);
 	if (cause != 0)

@@ -6,6 +6,13 @@
 #include <sys/types.h>
 
 /*
+ * Returns an errno value. `grouping` is POSIX_SPAWN_SETPGROUP or POSIX_SPAWN_SETSID. This is not
+ * g_spawn_async(), whose fork() takes longer the more memory the daemon has.
+ */
+int spawn_program(const char *program, const ProcessSpec *spec, int input, int output,
+		  short grouping, pid_t *pid);
+
+/*
  * For the runner; it heeds the spec's arguments, environment, directory and input. `output` becomes
  * both standard output and standard error. Errors are as of process_start().
  */
