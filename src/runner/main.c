@@ -26,8 +26,6 @@ enum {
 
 typedef struct {
 	RunnerRequest request;
-	int files[FILE_REQUEST];
-	Mask *mask;
 	DbtResults *dbt;
 	Child child;
 } Runner;
@@ -35,7 +33,7 @@ typedef struct {
 static void runner_clear(Runner *runner)
 {
 	runner_request_clear(&runner->request);
-	g_clear_pointer(&runner->mask, mask_free);
+	g_clear_pointer(&runner->child.mask, mask_free);
 	g_clear_pointer(&runner->dbt, dbt_results_free);
 }
 
@@ -44,7 +42,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Runner, runner_clear)
 /* The usual file systems also save a new file's name with it. */
 static bool record(const Runner *runner, ProcessState state, const char *detail)
 {
-	const int file = runner->files[FILE_STATUS];
+	const int file = runner->child.files[FILE_STATUS];
 
 	return runner_status_append(file, state, detail) && fsync(file) == 0;
 }
@@ -69,7 +67,7 @@ static bool start(Runner *runner, GError **error)
 		return false;
 	if (!hidden && request->private_paths)
 		hide_harmlessly(request->private_paths, &spec);
-	environment_mask(environment, (const char *const *)request->secrets, runner->mask);
+	environment_mask(environment, (const char *const *)request->secrets, runner->child.mask);
 	runner->dbt = dbt_results_expect(&spec);
 
 	child->signals = supervise_prepare();
@@ -86,15 +84,12 @@ static bool start(Runner *runner, GError **error)
 	close(ends[1]);
 	fcntl(ends[0], F_SETFL, O_NONBLOCK);
 	child->printed = ends[0];
-	child->control = runner->files[FILE_CONTROL];
-	child->output = runner->files[FILE_OUTPUT];
-	child->mask = runner->mask;
 	return spawned;
 }
 
 static bool record_refusal(const Runner *runner, const GError *error)
 {
-	g_autofree char *detail = mask_quote(runner->mask, error->message, DETAIL_CHARACTERS);
+	g_autofree char *detail = mask_quote(runner->child.mask, error->message, DETAIL_CHARACTERS);
 
 	return record(runner, error->code == ERROR_CONFLICT ? PROCESS_POSTPONED : PROCESS_REFUSED,
 		      detail);
@@ -112,23 +107,27 @@ static char *describe_exit(int status)
 static char *last_words(const Runner *runner)
 {
 	g_autofree char *failures = dbt_results_describe(runner->dbt);
-	g_autofree char *line = capture_last_line(runner->files[FILE_OUTPUT]);
+	g_autofree char *line = capture_last_line(runner->child.files[FILE_OUTPUT]);
 
-	return failures ? mask_quote(runner->mask, failures, DETAIL_CHARACTERS)
-			: mask_quote(runner->mask, line, LAST_LINE_CHARACTERS);
+	return failures ? mask_quote(runner->child.mask, failures, DETAIL_CHARACTERS)
+			: mask_quote(runner->child.mask, line, LAST_LINE_CHARACTERS);
 }
 
-static bool record_ending(const Runner *runner, ChildExit ending)
+static bool follow(Runner *runner)
 {
-	if (ending.stopped)
+	Child *child = &runner->child;
+
+	supervise(child);
+
+	if (child->stopped)
 		return record(runner, PROCESS_STOPPED, NULL);
-	if (ending.status == 0)
+	if (child->status == 0)
 		return record(runner, PROCESS_SUCCEEDED, NULL);
-	if (runner->request.unchanged_exit && WIFEXITED(ending.status) &&
-	    WEXITSTATUS(ending.status) == g_ascii_strtoll(runner->request.unchanged_exit, NULL, 10))
+	if (runner->request.unchanged_exit && WIFEXITED(child->status) &&
+	    WEXITSTATUS(child->status) == g_ascii_strtoll(runner->request.unchanged_exit, NULL, 10))
 		return record(runner, PROCESS_UNCHANGED, NULL);
 
-	g_autofree char *how = describe_exit(ending.status);
+	g_autofree char *how = describe_exit(child->status);
 	g_autofree char *words = last_words(runner);
 	g_autofree char *detail = g_strjoin(": ", how, words, NULL);
 
@@ -143,18 +142,18 @@ static int complain(const char *trouble)
 
 int main(void)
 {
-	g_auto(Runner) runner = { .mask = mask_new() };
+	g_auto(Runner) runner = { .child.mask = mask_new() };
 	g_autoptr(GError) error = NULL;
 
 	/* It is about to learn every secret, and the command runs as the same user. */
 	prctl(PR_SET_DUMPABLE, 0);
-	if (!runner_request_receive(STDIN_FILENO, &runner.request, runner.files))
+	if (!runner_request_receive(STDIN_FILENO, &runner.request, runner.child.files))
 		return complain("only syncrond runs this, and no request came from it");
 	if (!start(&runner, &error) && !record_refusal(&runner, error))
 		return complain("cannot record a refusal");
 	/* Not close(), since systemd has the connection too. */
 	shutdown(STDIN_FILENO, SHUT_RDWR);
-	if (!error && !record_ending(&runner, supervise(&runner.child)))
+	if (!error && !follow(&runner))
 		return complain("cannot record the result");
 	return EXIT_SUCCESS;
 }

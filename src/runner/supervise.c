@@ -36,14 +36,13 @@ typedef enum {
 } Watch;
 
 typedef struct {
-	const Child *child;
+	Child *child;
 	struct pollfd watches[WATCH_COUNT];
 	MaskStream *stream;
 	StopPhase phase;
 	Tick deadline;       /* of the phase */
 	GArray *interrupted; /* of pid_t */
 	bool exited;
-	ChildExit ending;
 } Supervisor;
 
 int supervise_prepare(void)
@@ -74,7 +73,7 @@ static bool copy_output(Supervisor *supervisor)
 	g_autoptr(GString) masked = g_string_sized_new((size_t)size);
 
 	mask_stream_write(supervisor->stream, bytes, (size_t)size, masked);
-	capture_append(supervisor->child->output, masked->str, masked->len);
+	capture_append(supervisor->child->files[FILE_OUTPUT], masked->str, masked->len);
 	return true;
 }
 
@@ -85,7 +84,7 @@ static void end_output(Supervisor *supervisor)
 	for (int i = 0; i < LAST_READS && copy_output(supervisor); i++)
 		continue;
 	mask_stream_end(supervisor->stream, masked);
-	capture_append(supervisor->child->output, masked->str, masked->len);
+	capture_append(supervisor->child->files[FILE_OUTPUT], masked->str, masked->len);
 }
 
 static void stop_at(Supervisor *supervisor, Tick when)
@@ -104,7 +103,7 @@ static bool reap(Supervisor *supervisor)
 		if (pid != supervisor->child->pid || supervisor->exited)
 			continue;
 		supervisor->exited = true;
-		supervisor->ending.status = status;
+		supervisor->child->status = status;
 		stop_at(supervisor, clock_now().tick + LEFTOVER_GRACE);
 	}
 	return pid == 0;
@@ -113,7 +112,7 @@ static bool reap(Supervisor *supervisor)
 static void escalate(Supervisor *supervisor, Tick now)
 {
 	if (supervisor->phase == PHASE_RUNNING && now >= supervisor->deadline) {
-		supervisor->ending.stopped = !supervisor->exited;
+		supervisor->child->stopped = !supervisor->exited;
 		supervisor->interrupted = tree_interrupt();
 		supervisor->phase = PHASE_INTERRUPTED;
 		supervisor->deadline = now + INTERRUPT_GRACE;
@@ -152,12 +151,12 @@ static void wait_for_events(Supervisor *supervisor, Tick now)
 		stop_at(supervisor, now);
 }
 
-ChildExit supervise(const Child *child)
+void supervise(Child *child)
 {
 	Supervisor supervisor = {
 		.child = child,
 		.watches = { [WATCH_PRINTED] = { child->printed, POLLIN },
-			     [WATCH_CONTROL] = { child->control, POLLIN },
+			     [WATCH_CONTROL] = { child->files[FILE_CONTROL], POLLIN },
 			     [WATCH_SIGNALS] = { child->signals, POLLIN } },
 		.stream = mask_stream_new(child->mask),
 		.deadline = TIME_NEVER,
@@ -171,5 +170,4 @@ ChildExit supervise(const Child *child)
 	}
 	end_output(&supervisor);
 	g_clear_pointer(&supervisor.interrupted, g_array_unref);
-	return supervisor.ending;
 }

@@ -2,26 +2,22 @@
 #pragma once
 
 #include "base/mask.h"
+#include "process/protocol.h"
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 typedef struct {
+	int files[FILE_REQUEST];
+	Mask *mask;
 	pid_t pid;
-	int printed; /* the pipe that it prints into */
-	int control; /* see FILE_CONTROL */
-	int output;  /* see FILE_OUTPUT */
-	int signals; /* from supervise_prepare() */
-	const Mask *mask;
-} Child;
-
-typedef struct {
+	int printed;  /* the pipe that it prints into */
+	int signals;  /* from supervise_prepare() */
 	int status;   /* as from wait() */
 	bool stopped; /* before it had exited, so its status says nothing of its work */
-} ChildExit;
+} Child;
 
 /* Call it before there is a child. Returns a descriptor for Child.signals, or -1. */
 int supervise_prepare(void);
 
-/* Returns once no descendant is left. */
-ChildExit supervise(const Child *child);
+/* Returns once no descendant is left, with its status set. */
+void supervise(Child *child);
