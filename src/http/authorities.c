@@ -18,36 +18,38 @@ static bool is_hashed(const char *folder)
 	return hashed;
 }
 
-Authorities authorities_find(void)
+static void use_systems(CURL *easy)
 {
-	Authorities found = { 0 };
+	static int hashed = -1; /* a look at the folder is too slow for each request */
 	const char *named_file = g_getenv("SSL_CERT_FILE"),
 		   *named_folder = g_getenv("SSL_CERT_DIR");
-	const char *bundle = NULL, *folder = NULL;
-	CURL *easy = curl_easy_init();
+	const char *bundle = NULL, *usual = NULL, *file = NULL;
 
 	curl_easy_getinfo(easy, CURLINFO_CAINFO, &bundle);
-	curl_easy_getinfo(easy, CURLINFO_CAPATH, &folder);
+	curl_easy_getinfo(easy, CURLINFO_CAPATH, &usual);
+	if (hashed < 0)
+		hashed = usual && is_hashed(usual);
+
 	/* The system's folder yields just the one that is needed; its bundle, megabytes. */
-	if (folder && is_hashed(folder))
-		found.folder = g_intern_string(folder);
-	if (named_folder && *named_folder)
-		found.folder = named_folder;
+	const char *folder = named_folder && *named_folder ? named_folder : hashed ? usual : NULL;
+
 	if (named_file && *named_file && g_strcmp0(named_file, bundle) != 0)
-		found.file = named_file;
-	else if (g_strcmp0(found.folder, folder) != 0 || !folder)
-		found.file = g_intern_string(bundle);
-	curl_easy_cleanup(easy);
-	return found;
+		file = named_file;
+	else if (!usual || g_strcmp0(folder, usual) != 0)
+		file = bundle;
+	curl_easy_setopt(easy, CURLOPT_CAINFO, file);
+	curl_easy_setopt(easy, CURLOPT_CAPATH, folder);
 }
 
-bool authorities_set(const Authorities *system, CURL *easy, const char *own_file)
+bool authorities_set(CURL *easy, const char *own_file)
 {
-	const char *file = own_file ? own_file : system->file;
-
-	curl_easy_setopt(easy, CURLOPT_CAINFO, file);
-	curl_easy_setopt(easy, CURLOPT_CAPATH, own_file ? NULL : system->folder);
 	curl_easy_setopt(easy, CURLOPT_CA_CACHE_TIMEOUT, (long)(AUTHORITIES_KEPT / SECOND));
-	return !own_file || g_file_test(file, G_FILE_TEST_IS_REGULAR) ||
-	       !g_file_test(file, G_FILE_TEST_EXISTS);
+	if (!own_file) {
+		use_systems(easy);
+		return true;
+	}
+	curl_easy_setopt(easy, CURLOPT_CAINFO, own_file);
+	curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+	return g_file_test(own_file, G_FILE_TEST_IS_REGULAR) ||
+	       !g_file_test(own_file, G_FILE_TEST_EXISTS);
 }

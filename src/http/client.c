@@ -30,7 +30,6 @@ struct HttpClient {
 	CURLM *multi;
 	GHashTable *watches;   /* of struct event, by socket */
 	GHashTable *transfers; /* of HttpTransfer, by easy handle */
-	Authorities authorities;
 	bool in_burst;
 };
 
@@ -306,7 +305,7 @@ static void client_send(Transport *transport, const HttpRequest *request, HttpDo
 	set_delivery(easy, request);
 
 	/* Left without a destination, it fails from the loop like any other request. */
-	if (!authorities_set(&client->authorities, easy, request->ca_file))
+	if (!authorities_set(easy, request->ca_file))
 		transfer->reply->error =
 			g_strdup_printf("%s is not a regular file", request->ca_file);
 	else if (transfer_set_message(transfer, request))
@@ -324,7 +323,6 @@ HttpClient *http_client_new(struct event_base *events)
 	HttpClient *client = g_new0(HttpClient, 1);
 
 	curl_global_init(CURL_GLOBAL_DEFAULT);
-	client->authorities = authorities_find();
 	client->transport.send = client_send;
 	client->events = events;
 	client->timer = evtimer_new(events, on_timer, client);

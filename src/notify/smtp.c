@@ -207,10 +207,8 @@ static void set_options(SmtpDelivery *delivery, const SmtpConfig *smtp)
 
 static const char *start(SmtpDelivery *delivery, const SmtpConfig *smtp)
 {
-	const Authorities authorities = authorities_find();
-
 	set_options(delivery, smtp);
-	if (!authorities_set(&authorities, delivery->easy, smtp->ca_file))
+	if (!authorities_set(delivery->easy, smtp->ca_file))
 		return "the ca_file of [smtp] is not a regular file";
 	if (delivery->ended >= 0)
 		delivery->thread = g_thread_try_new("smtp", deliver, delivery, NULL);
