@@ -165,7 +165,7 @@ void service_configure(Service *service, Config *config)
 	engine_retry_accounts(service->engine);
 	api_dismiss_strangers(service);
 	log_renames(service);
-	notifier_configure(service->notifier, config);
+	notifier_configure(service->notifier);
 	prune_if_due(service);
 }
 
@@ -202,7 +202,7 @@ Service *service_new(const ServiceHost *host, Config *config, GError **error)
 	service->sessions = sessions_new(config->state_dir);
 	service->started_at = clock_now().wall;
 	log_renames(service);
-	notifier_configure(service->notifier, config);
+	notifier_configure(service->notifier);
 	prune_if_due(service);
 	return service;
 }

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "notify/alert.h"
 #include "notify/channel.h"
-#include "notify/heartbeat.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -13,6 +13,15 @@
 /* Stands while the storage alert does. It is empty, so even a full disk can usually take it. */
 #define STORAGE_INCIDENT_FILE "storage.failed"
 
+/* Pings `heartbeat_url` while runs start and alerts leave, so that someone notices when not. */
+typedef struct {
+	struct event *timer;
+	char *url;
+	Millis interval;
+	bool pinging;
+	bool failing;
+} Heartbeat;
+
 struct Notifier {
 	struct event_base *events;
 	Store *store;
@@ -20,11 +29,49 @@ struct Notifier {
 	void (*wake)(void *data);
 	void *data;
 	Sender *sender;
-	Heartbeat *heartbeat;
-	Config *config;
-	GPtrArray *channels; /* one for each of the configuration's notifiers, in their order */
+	Heartbeat heartbeat;
+	GHashTable *channels; /* by the interned name of each section */
 	bool storage_failing;
 };
+
+static void on_pinged(const SendResult *result, void *data)
+{
+	Heartbeat *heartbeat = data;
+
+	if (result->failure && !heartbeat->failing)
+		log_line(LOG_WARNING, "cannot ping heartbeat_url: %s", result->failure);
+	else if (!result->failure && heartbeat->failing)
+		log_line(LOG_NOTICE, "heartbeat_url answers again");
+	heartbeat->failing = result->failure != NULL;
+	heartbeat->pinging = false;
+}
+
+static void on_heartbeat(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
+{
+	Notifier *notifier = data;
+	Heartbeat *heartbeat = &notifier->heartbeat;
+	const Summary summary = engine_summary(notifier->engine);
+
+	timer_start(heartbeat->timer, heartbeat->interval);
+	if (heartbeat->pinging || !summary.scheduling || !summary.alerting)
+		return;
+	heartbeat->pinging = true;
+	sender_send(notifier->sender, &(NotifyConfig){ .url.value = heartbeat->url }, NULL,
+		    on_pinged, heartbeat, NULL);
+}
+
+static void heartbeat_configure(Heartbeat *heartbeat, const Config *config)
+{
+	if (g_strcmp0(heartbeat->url, config->heartbeat_url.value) == 0 &&
+	    heartbeat->interval == config->heartbeat_interval)
+		return;
+	text_set(&heartbeat->url, config->heartbeat_url.value);
+	heartbeat->interval = config->heartbeat_interval;
+	if (heartbeat->url)
+		timer_start(heartbeat->timer, 0);
+	else
+		evtimer_del(heartbeat->timer);
+}
 
 static char *storage_incident_path(const Engine *engine)
 {
@@ -44,30 +91,19 @@ Notifier *notifier_new(struct event_base *events, Transport *transport, Store *s
 	notifier->wake = wake;
 	notifier->data = data;
 	notifier->sender = sender_new(events, transport, engine);
-	notifier->heartbeat = heartbeat_new(events, notifier->sender, engine);
-	notifier->channels = g_ptr_array_new();
+	notifier->heartbeat.timer = evtimer_new(events, on_heartbeat, notifier);
+	notifier->channels =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)channel_close);
 	return notifier;
-}
-
-static void drop_configuration(Notifier *notifier)
-{
-	for (size_t i = 0; i < notifier->channels->len; i++)
-		g_clear_pointer((Channel **)&notifier->channels->pdata[i], channel_close);
-	g_clear_pointer(&notifier->channels, g_ptr_array_unref);
-	g_clear_pointer(&notifier->config, config_unref);
 }
 
 void notifier_free(Notifier *notifier)
 {
-	drop_configuration(notifier);
-	heartbeat_free(notifier->heartbeat);
+	g_hash_table_unref(notifier->channels);
+	event_free(notifier->heartbeat.timer);
+	g_free(notifier->heartbeat.url);
 	sender_free(notifier->sender);
 	g_free(notifier);
-}
-
-static const NotifyConfig *section_at(const Config *config, size_t index)
-{
-	return config->notifiers->pdata[index];
 }
 
 void notifier_report(const char *name, const char *failure, void *data)
@@ -87,18 +123,11 @@ void notifier_report(const char *name, const char *failure, void *data)
 	notifier->wake(notifier->data);
 }
 
-/* A section that outlives a reload keeps its channel, so that nothing under way is sent twice. */
-static Channel *take_channel(Notifier *notifier, const char *name)
-{
-	for (size_t i = 0; i < notifier->channels->len; i++)
-		if (g_str_equal(section_at(notifier->config, i)->name, name))
-			return g_steal_pointer(&notifier->channels->pdata[i]);
-	return NULL;
-}
-
 /* Whoever renames or replaces a section that cannot deliver still needs what it holds. */
-static void pass_on_alerts(Notifier *notifier, const char *const *names, const char *heir)
+static void pass_on_alerts(Notifier *notifier, const char *heir)
 {
+	g_autofree const char **names =
+		(const char **)g_hash_table_get_keys_as_array(notifier->channels, NULL);
 	g_autoptr(GError) error = NULL;
 	int64_t dropped;
 
@@ -111,47 +140,40 @@ static void pass_on_alerts(Notifier *notifier, const char *const *names, const c
 			 dropped);
 }
 
-void notifier_configure(Notifier *notifier, Config *config)
+/* A section that outlives a reload keeps its channel, so that nothing under way is sent twice. */
+void notifier_configure(Notifier *notifier)
 {
-	g_autofree const char **names = g_new0(const char *, config->notifiers->len + 1);
-	GPtrArray *channels = g_ptr_array_new();
+	const Config *config = engine_config(notifier->engine);
+	g_autoptr(GHashTable) earlier = notifier->channels;
 	const char *last_new = NULL;
 	size_t new_count = 0;
 
-	for (size_t i = 0; i < config->notifiers->len; i++) {
-		names[i] = section_at(config, i)->name;
+	notifier->channels = g_hash_table_new_similar(earlier);
+	FOR_EACH(const NotifyConfig, section, config->notifiers) {
+		void *channel;
 
-		Channel *channel = take_channel(notifier, names[i]);
-
-		if (!channel) {
+		if (!g_hash_table_steal_extended(earlier, section->name, NULL, &channel)) {
 			channel = channel_new(notifier->events, notifier->sender, notifier->store,
 					      notifier_report, notifier);
-			last_new = names[i];
+			last_new = section->name;
 			new_count++;
 		}
-		g_ptr_array_add(channels, channel);
-		channel_configure(channel, section_at(config, i));
+		g_hash_table_insert(notifier->channels, (char *)g_intern_string(section->name),
+				    channel);
+		channel_configure(channel, section);
 	}
-	config_ref(config);
-	drop_configuration(notifier);
-	notifier->config = config;
-	notifier->channels = channels;
-	pass_on_alerts(notifier, names, new_count == 1 ? last_new : NULL);
-	heartbeat_configure(notifier->heartbeat, config);
+	pass_on_alerts(notifier, new_count == 1 ? last_new : NULL);
+	heartbeat_configure(&notifier->heartbeat, config);
 }
 
 bool notifier_queue(Notifier *notifier, const Alert *alert, GError **error)
 {
-	g_autofree char *payload = NULL;
+	g_autofree char *payload = alert->notifiers->len > 0 ? alert_payload(alert) : NULL;
 
-	for (size_t i = 0; i < notifier->channels->len; i++) {
-		if (!g_ptr_array_find_with_equal_func(alert->notifiers,
-						      section_at(notifier->config, i)->name,
-						      g_str_equal, NULL))
-			continue;
-		if (!payload)
-			payload = alert_payload(alert);
-		if (!channel_queue(notifier->channels->pdata[i], payload, error))
+	FOR_EACH(const char, name, alert->notifiers) {
+		Channel *channel = g_hash_table_lookup(notifier->channels, name);
+
+		if (channel && !channel_queue(channel, payload, error))
 			return false;
 	}
 	return true;
@@ -159,10 +181,11 @@ bool notifier_queue(Notifier *notifier, const Alert *alert, GError **error)
 
 static void announce_storage(Notifier *notifier, const char *failure)
 {
+	const Config *config = engine_config(notifier->engine);
 	g_autofree char *text =
 		failure ? g_strdup_printf("Syncron cannot record runs, so it starts none: %s. "
 					  "Make room in %s, or make it writable.",
-					  failure, notifier->config->state_dir)
+					  failure, config->state_dir)
 			: g_strdup("Syncron can record runs again, and has resumed.");
 	/* A pager may hear from several daemons. */
 	g_autofree char *incident = g_strconcat("storage ", g_get_host_name(), NULL);
@@ -176,13 +199,11 @@ static void announce_storage(Notifier *notifier, const char *failure)
 	g_autofree char *payload = alert_payload(&alert);
 	g_autofree char *path = storage_incident_path(notifier->engine);
 
-	for (size_t i = 0; i < notifier->channels->len; i++) {
-		const NotifyConfig *section = section_at(notifier->config, i);
-
+	FOR_EACH(const NotifyConfig, section, config->notifiers)
 		if (failure ? section->events & 1U << ALERT_DEGRADED
 			    : alert_recovery_is_wanted(section, 1U << ALERT_DEGRADED))
-			channel_queue_in_memory(notifier->channels->pdata[i], payload);
-	}
+			channel_queue_in_memory(
+				g_hash_table_lookup(notifier->channels, section->name), payload);
 	if (failure)
 		mknod(path, S_IFREG | S_IRUSR, 0);
 	else
@@ -194,8 +215,9 @@ void notifier_stepped(Notifier *notifier, const char *storage_failure)
 	if (notifier->storage_failing != (storage_failure != NULL))
 		announce_storage(notifier, storage_failure);
 	notifier->storage_failing = storage_failure != NULL;
-	for (size_t i = 0; !storage_failure && i < notifier->channels->len; i++)
-		channel_flush(notifier->channels->pdata[i]);
+	FOR_EACH(const NotifyConfig, section, engine_config(notifier->engine)->notifiers)
+		if (!storage_failure)
+			channel_flush(g_hash_table_lookup(notifier->channels, section->name));
 }
 
 void notifier_test(Notifier *notifier, const NotifyConfig *section, SendDone done, void *data,

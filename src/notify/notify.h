@@ -13,8 +13,8 @@ Notifier *notifier_new(struct event_base *events, Transport *transport, Store *s
 /* Free the transport first. */
 void notifier_free(Notifier *notifier);
 
-/* At first and on each reload. Keeps a reference. */
-void notifier_configure(Notifier *notifier, Config *config);
+/* Each time that the engine has been configured. */
+void notifier_configure(Notifier *notifier);
 
 /* For SchedulerHost.queue_alert. */
 bool notifier_queue(Notifier *notifier, const Alert *alert, GError **error);

@@ -136,6 +136,15 @@ static void send_request(Sending *sending, const NotifyConfig *to, const char *p
 	transport->send(transport, &request, on_reply, sending, sending_free);
 }
 
+/* Of one that the transport does not own. */
+static void finish(const SendResult *result, void *data)
+{
+	Sending *sending = data;
+
+	sending->done(result, sending->data);
+	g_hash_table_remove(sending->sender->own, sending);
+}
+
 static void on_command_ended(void *data)
 {
 	Sending *sending = data;
@@ -145,9 +154,7 @@ static void on_command_ended(void *data)
 	const bool lasting =
 		!sending->process || process_state(sending->process) == PROCESS_REFUSED;
 
-	sending->done(&(SendResult){ .failure = failure, .lasting = lasting, .retry_after = -1 },
-		      sending->data);
-	g_hash_table_remove(sending->sender->own, sending);
+	finish(&(SendResult){ .failure = failure, .lasting = lasting, .retry_after = -1 }, sending);
 }
 
 static void on_start_failed(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
@@ -169,27 +176,12 @@ static void run_command(Sending *sending, const NotifyConfig *to, const char *pa
 		.timeout = COMMAND_TIMEOUT,
 	};
 
-	g_hash_table_add(sender->own, sending);
 	sending->process = process_start(sender->events, &spec, on_command_ended, sending,
 					 &sending->start_error);
 	if (!sending->process) {
 		sending->start_failed = evtimer_new(sender->events, on_start_failed, sending);
 		event_active(sending->start_failed, EV_TIMEOUT, 0);
 	}
-}
-
-static void on_mailed(const SendResult *result, void *data)
-{
-	Sending *sending = data;
-
-	sending->done(result, sending->data);
-	g_hash_table_remove(sending->sender->own, sending);
-}
-
-static void send_mail(Sending *sending, const NotifyConfig *to, const char *message)
-{
-	g_hash_table_add(sending->sender->own, sending);
-	sending->mail = smtp_send(sending->sender->events, to, message, on_mailed, sending);
 }
 
 void sender_send(Sender *sender, const NotifyConfig *to, const char *payload, SendDone done,
@@ -199,10 +191,12 @@ void sender_send(Sender *sender, const NotifyConfig *to, const char *payload, Se
 	g_autofree char *body = payload ? format_alert(to, payload) : NULL;
 
 	*sending = (Sending){ .sender = sender, .done = done, .data = data, .release = release };
+	if (to->argv || to->emails)
+		g_hash_table_add(sender->own, sending);
 	if (to->argv)
 		run_command(sending, to, body);
 	else if (to->emails)
-		send_mail(sending, to, body);
+		sending->mail = smtp_send(sender->events, to, body, finish, sending);
 	else
 		send_request(sending, to, body);
 }
