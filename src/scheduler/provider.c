@@ -2,13 +2,13 @@
 
 Now provider_now(const Provider *provider)
 {
-	return provider->host->now(provider->host);
+	return provider->host->now(provider->host->data);
 }
 
 /* Every report is followed by a step. */
 static Now report(Provider *provider)
 {
-	provider->host->reported(provider->host);
+	provider->host->wake(provider->host->data);
 	return provider_now(provider);
 }
 

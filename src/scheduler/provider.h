@@ -14,8 +14,9 @@ struct ProviderHost {
 	Transport *transport;
 	struct event_base *events; /* for child processes */
 	const char *state_dir;     /* for files of its own; NULL where nothing is kept */
-	Now (*now)(ProviderHost *host);
-	void (*reported)(ProviderHost *host);
+	void *data;                /* for these two, which are as in SchedulerHost */
+	Now (*now)(void *data);
+	void (*wake)(void *data);
 	/* Counts an exchange for the metrics. */
 	void (*exchanged)(ProviderHost *host, const char *account, const Exchange *exchange);
 	/* Keeps what a run printed, for `logs`. */

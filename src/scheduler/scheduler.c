@@ -17,20 +17,6 @@ struct Scheduler {
 	char *storage_failure;
 };
 
-static Now host_now(ProviderHost *base)
-{
-	const SchedulerHost *host = &((Scheduler *)base)->host;
-
-	return host->now(host->data);
-}
-
-static void host_reported(ProviderHost *base)
-{
-	const SchedulerHost *host = &((Scheduler *)base)->host;
-
-	host->wake(host->data);
-}
-
 static void host_exchanged(ProviderHost *base, const char *account, const Exchange *exchange)
 {
 	const SchedulerHost *host = &((Scheduler *)base)->host;
@@ -44,7 +30,7 @@ static void host_keep_output(ProviderHost *base, RunId run, GBytes *bytes)
 	const Output output = { run, g_bytes_ref(bytes) };
 
 	g_array_append_val(((Scheduler *)base)->outputs, output);
-	host_reported(base);
+	base->wake(base->data);
 }
 
 static void output_clear(void *output)
@@ -91,7 +77,7 @@ void scheduler_configure(Scheduler *scheduler, Config *config)
 		for (const JobKind *const *kind = account->vendor->kinds; account->used && *kind;
 		     kind++)
 			configure_provider(scheduler, account, *kind);
-	engine_configure(scheduler->base.engine, config, host_now(&scheduler->base));
+	engine_configure(scheduler->base.engine, config, scheduler->host.now(scheduler->host.data));
 }
 
 Scheduler *scheduler_new(const SchedulerHost *host, Config *config, GError **error)
@@ -104,8 +90,9 @@ Scheduler *scheduler_new(const SchedulerHost *host, Config *config, GError **err
 			.transport = host->transport,
 			.events = host->events,
 			.state_dir = host->state_dir,
-			.now = host_now,
-			.reported = host_reported,
+			.data = host->data,
+.now = host->now,
+.wake = host->wake,
 			.exchanged = host_exchanged,
 			.keep_output = host_keep_output,
 		},
@@ -226,7 +213,8 @@ Tick scheduler_step(Scheduler *scheduler)
 
 	/* A crash after this leaves runs to reconcile, not runs to start twice. */
 	const bool recorded =
-		record(scheduler, engine_advance(engine, host_now(&scheduler->base)), &error);
+		record(scheduler, engine_advance(engine, scheduler->host.now(scheduler->host.data)),
+		       &error);
 
 	text_set(&scheduler->storage_failure, recorded ? NULL : error->message);
 
