@@ -111,29 +111,19 @@ bool history_output(Store *store, RunId run, GBytes **output, GError **error)
 
 bool history_request(Store *store, RequestId request, RequestProgress *progress, GError **error)
 {
-	int64_t unfinished = 0, unsuccessful = 0;
+	static const char sql[] =
+		"SELECT (SELECT max(revision) FROM request_runs WHERE request = ?1), CASE"
+		" WHEN EXISTS (SELECT 1 FROM request_runs INDEXED BY request_runs_unfinished"
+		"  WHERE request = ?1 AND NOT ended) THEN -1"
+		" ELSE EXISTS (SELECT 1 FROM request_runs CROSS JOIN runs ON id = run"
+		"  WHERE request = ?1 AND state != 'succeeded' AND reason IS NOT 'unchanged') END";
+	int64_t row[2] = { 0 }; /* the cursor, and whether any went wrong: -1 until all end */
 
-	*progress = (RequestProgress){ 0 };
-	if (!database_numbers(store, "SELECT max(revision) FROM request_runs WHERE request = ?",
-			      VALUES(NUMBER(request)), &progress->cursor, error) ||
-	    !database_numbers(store,
-			      "SELECT 1 FROM request_runs INDEXED BY request_runs_unfinished"
-			      " WHERE request = ? AND NOT ended LIMIT 1",
-			      VALUES(NUMBER(request)), &unfinished, error))
+	if (!database_numbers(store, sql, VALUES(NUMBER(request)), row, error))
 		return false;
-	if (!progress->cursor)
-		return fail_with(error, ERROR_NOT_FOUND, "there is no request %" PRId64, request);
-	if (unfinished)
-		return true;
-	if (!database_numbers(store,
-			      "SELECT 1 FROM request_runs CROSS JOIN runs ON id = run"
-			      " WHERE request = ? AND state != 'succeeded' AND reason IS NOT "
-			      "'unchanged' LIMIT 1",
-			      VALUES(NUMBER(request)), &unsuccessful, error))
-		return false;
-	progress->ended = true;
-	progress->succeeded = !unsuccessful;
-	return true;
+	*progress = (RequestProgress){ row[0], .ended = row[1] >= 0, .succeeded = row[1] == 0 };
+	return progress->cursor ||
+	       fail_with(error, ERROR_NOT_FOUND, "there is no request %" PRId64, request);
 }
 
 bool history_request_runs(Store *store, RequestId request, int64_t after, RunVisitor visit,

@@ -6,7 +6,6 @@
 typedef struct {
 	Store *store;
 	Engine *engine;
-	GArray *requests; /* of the run at hand */
 } Restoration;
 
 static bool save_record(Store *store, const RunRecord *run, const char *progress, GError **error)
@@ -186,7 +185,7 @@ static bool collect_request(sqlite3_stmt *row, void *requests, G_GNUC_UNUSED GEr
 static bool restore_run(sqlite3_stmt *row, void *data, GError **error)
 {
 	const Restoration *restoration = data;
-	GArray *requests = g_array_set_size(restoration->requests, 0);
+	g_autoptr(GArray) requests = g_array_new(false, false, sizeof(RequestId));
 	g_autoptr(GError) refusal = NULL;
 	RunRecord record;
 
@@ -206,8 +205,7 @@ static bool restore_run(sqlite3_stmt *row, void *data, GError **error)
 
 bool store_restore(Store *store, Engine *engine, GError **error)
 {
-	g_autoptr(GArray) requests = g_array_new(false, false, sizeof(RequestId));
-	Restoration restoration = { .store = store, .engine = engine, .requests = requests };
+	Restoration restoration = { .store = store, .engine = engine };
 	bool is_backup = false;
 
 	/* One snapshot, since a daemon may be writing beside a store that only reads. */
