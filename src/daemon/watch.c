@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "daemon/server.h"
+#include "process/protocol.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -12,29 +13,42 @@
 
 struct FdWatch {
 	int descriptor;
-	struct event *event;
-	bool (*consume)(FdWatch *watch); /* whether it was what we watch for */
+	const char *name; /* of a file; NULL for a timer */
 	Watched happened;
 	void *data;
-	const char *name;
+	struct event *event;
 };
 
-static void on_readable(G_GNUC_UNUSED evutil_socket_t descriptor, G_GNUC_UNUSED short what,
-			void *data)
+static bool tells_of(const char *events, ssize_t size, const char *name)
 {
-	FdWatch *watch = data;
+	for (ssize_t at = 0; at < size;) {
+		const struct inotify_event *event = (const void *)(events + at);
 
-	if (watch->consume(watch))
+		if (event->mask & IN_Q_OVERFLOW ||
+		    (event->len && g_str_has_prefix(event->name, name)))
+			return true;
+		at += (ssize_t)(sizeof *event + event->len);
+	}
+	return false;
+}
+
+static void on_readable(evutil_socket_t descriptor, G_GNUC_UNUSED short what, void *data)
+{
+	const FdWatch *watch = data;
+	alignas(struct inotify_event) char buffer[4096];
+	const ssize_t size = read(descriptor, buffer, sizeof buffer);
+
+	if (watch->name ? tells_of(buffer, size, watch->name) : size > 0 || errno == ECANCELED)
 		watch->happened(watch->data);
 }
 
-static FdWatch *watch_new(struct event_base *events, const FdWatch *model, const char *subject,
+static FdWatch *watch_new(struct event_base *events, FdWatch model, const char *subject,
 			  GError **error)
 {
-	if (model->descriptor < 0)
+	if (model.descriptor < 0)
 		return fail_null(error, "cannot watch %s: %s", subject, g_strerror(errno));
 
-	FdWatch *watch = g_memdup2(model, sizeof *model);
+	FdWatch *watch = g_memdup2(&model, sizeof model);
 
 	watch->event =
 		event_new(events, watch->descriptor, EV_READ | EV_PERSIST, on_readable, watch);
@@ -50,27 +64,11 @@ void watch_free(FdWatch *watch)
 	g_free(watch);
 }
 
-static bool consume_timer(FdWatch *watch)
-{
-	uint64_t expiries;
-
-	return read(watch->descriptor, &expiries, sizeof expiries) > 0 || errno == ECANCELED;
-}
-
-static FdWatch *watch_timer(struct event_base *events, clockid_t clock, Watched happened,
-			    void *data, GError **error)
-{
-	const FdWatch model = { .descriptor = timerfd_create(clock, TFD_NONBLOCK | TFD_CLOEXEC),
-				.consume = consume_timer,
-				.happened = happened,
-				.data = data };
-
-	return watch_new(events, &model, "the clock", error);
-}
-
 FdWatch *watch_alarm(struct event_base *events, Watched rang, void *data, GError **error)
 {
-	return watch_timer(events, CLOCK_BOOTTIME, rang, data, error);
+	const int timer = timerfd_create(CLOCK_BOOTTIME, TFD_NONBLOCK | TFD_CLOEXEC);
+
+	return watch_new(events, (FdWatch){ timer, NULL, rang, data }, "the clock", error);
 }
 
 void watch_alarm_set(FdWatch *alarm, Tick deadline)
@@ -86,44 +84,20 @@ void watch_alarm_set(FdWatch *alarm, Tick deadline)
 FdWatch *watch_clock_steps(struct event_base *events, Watched stepped, void *data, GError **error)
 {
 	const struct itimerspec never = { .it_value.tv_sec = G_MAXLONG };
-	FdWatch *watch = watch_timer(events, CLOCK_REALTIME, stepped, data, error);
+	const int timer = timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC);
 
-	if (watch)
-		timerfd_settime(watch->descriptor, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET,
-				&never, NULL);
-	return watch;
-}
-
-static bool consume_file_events(FdWatch *watch)
-{
-	alignas(struct inotify_event) char buffer[4096];
-	const ssize_t size = read(watch->descriptor, buffer, sizeof buffer);
-
-	for (ssize_t at = 0; at < size;) {
-		const struct inotify_event *event = (const void *)(buffer + at);
-
-		if (event->mask & IN_Q_OVERFLOW ||
-		    (event->len && g_str_has_prefix(event->name, watch->name)))
-			return true;
-		at += (ssize_t)(sizeof *event + event->len);
-	}
-	return false;
+	if (timer >= 0)
+		timerfd_settime(timer, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never, NULL);
+	return watch_new(events, (FdWatch){ timer, NULL, stepped, data }, "the clock", error);
 }
 
 FdWatch *watch_file(struct event_base *events, const char *folder, const char *name,
 		    Watched changed, void *data, GError **error)
 {
-	const uint32_t changes = IN_CLOSE_WRITE | IN_MOVE | IN_DELETE;
-	const FdWatch model = { .descriptor = inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
-				.consume = consume_file_events,
-				.happened = changed,
-				.data = data,
-				.name = name };
-	FdWatch *watch = watch_new(events, &model, folder, error);
+	int notifier = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 
-	if (watch && inotify_add_watch(watch->descriptor, folder, changes) < 0) {
-		fail(error, "cannot watch %s: %s", folder, g_strerror(errno));
-		g_clear_pointer(&watch, watch_free);
-	}
-	return watch;
+	if (notifier >= 0 &&
+	    inotify_add_watch(notifier, folder, IN_CLOSE_WRITE | IN_MOVE | IN_DELETE) < 0)
+		close_files(&notifier, 1);
+	return watch_new(events, (FdWatch){ notifier, name, changed, data }, folder, error);
 }
