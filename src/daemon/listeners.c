@@ -26,12 +26,12 @@ static bool differ(const ListenerConfig *a, const ListenerConfig *b)
 	       g_strcmp0(a->secret.value, b->secret.value) != 0;
 }
 
-static bool serve(Listeners *listeners, ListenerKind kind, int descriptor)
+static bool serve(Listeners *listeners, ListenerKind kind, struct evconnlistener *opened)
 {
-	if (descriptor >= 0)
-		listeners->servers[kind] = server_new(listeners->events, descriptor, kind,
+	if (opened)
+		listeners->servers[kind] = server_new(listeners->events, opened, kind,
 						      listeners->receive, listeners->data);
-	return descriptor >= 0;
+	return opened != NULL;
 }
 
 static bool open_closed(Listeners *listeners, const Config *config, GError **error)
@@ -43,14 +43,15 @@ static bool open_closed(Listeners *listeners, const Config *config, GError **err
 		if (!listener->host || listeners->servers[kind])
 			continue;
 
-		const int descriptor = socket_listen_tcp(listener, error);
+		struct evconnlistener *opened =
+			socket_listen_tcp(listeners->events, listener, error);
 
-		if (!serve(listeners, kind, descriptor)) {
+		if (!serve(listeners, kind, opened)) {
 			g_prefix_error(error, "%s ", section);
 			return false;
 		}
 		log_line(LOG_INFO, "%s listens on %s port %u", section, listener->host,
-			 socket_port(descriptor));
+			 socket_port(evconnlistener_get_fd(opened)));
 	}
 	return true;
 }
@@ -87,8 +88,9 @@ Listeners *listeners_new(struct event_base *events, Config *config, RequestRecei
 	*listeners = (Listeners){
 		.events = events, .receive = receive, .data = data, .config = config_ref(config)
 	};
-	if (!serve(listeners, LISTENER_SOCKET, socket_inherit(config->socket))) {
-		if (!serve(listeners, LISTENER_SOCKET, socket_listen_unix(config->socket, error)))
+	if (!serve(listeners, LISTENER_SOCKET, socket_inherit(events, config->socket))) {
+		if (!serve(listeners, LISTENER_SOCKET,
+			   socket_listen_unix(events, config->socket, error)))
 			return NULL;
 		listeners->owns_socket = true;
 	}

@@ -79,18 +79,15 @@ static void on_request(struct evhttp_request *request, void *data)
 		evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
 }
 
-Server *server_new(struct event_base *events, int descriptor, ListenerKind via,
+Server *server_new(struct event_base *events, struct evconnlistener *listener, ListenerKind via,
 		   RequestReceiver receive, void *data)
 {
 	Server *server = g_new(Server, 1);
 
-	evutil_make_socket_nonblocking(descriptor);
 	*server = (Server){
 		.events = events,
 		.http = evhttp_new(events),
-		.listener = evconnlistener_new(events, NULL, NULL,
-					       LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0,
-					       descriptor),
+		.listener = listener,
 		.crowding = evtimer_new(events, on_crowding, server),
 		.via = via,
 		.limits = &limits[via],

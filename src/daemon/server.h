@@ -3,6 +3,7 @@
 
 #include "daemon/client.h"
 
+struct evconnlistener;
 struct event_base;
 
 /* The loop's priorities. However many clients there are, a due job goes first. */
@@ -18,7 +19,7 @@ typedef struct Server Server;
 /* Must reply to the client, or keep it. */
 typedef void (*RequestReceiver)(const ClientRequest *request, Client *client, void *data);
 
-/* Takes the descriptor, which is listening already. */
-Server *server_new(struct event_base *events, int descriptor, ListenerKind via,
+/* Takes the listener. */
+Server *server_new(struct event_base *events, struct evconnlistener *listener, ListenerKind via,
 		   RequestReceiver receive, void *data);
 void server_free(Server *server);

@@ -13,44 +13,32 @@
 #include <unistd.h>
 
 enum {
+	OPTIONS = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC,
 	FOLDER_MODE = 0755,
 	SOCKET_UMASK = 0117,
 };
 
 /* On failure, errno says why. */
-static int listen_at(const void *address, socklen_t size)
+static struct evconnlistener *listen_at(struct event_base *events, const void *address, size_t size)
 {
-	const int family = ((const struct sockaddr *)address)->sa_family;
-	const int descriptor = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-
-	if (descriptor < 0)
-		return -1;
-	setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
-	/* Clients inherit it. */
-	setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-	if (bind(descriptor, address, size) == 0 && listen(descriptor, SOMAXCONN) == 0)
-		return descriptor;
-
-	const int cause = errno;
-
-	close(descriptor);
-	errno = cause;
-	return -1;
+	return evconnlistener_new_bind(events, NULL, NULL, OPTIONS | LEV_OPT_REUSEABLE, SOMAXCONN,
+				       address, (int)size);
 }
 
-int socket_inherit(const char *configured_path)
+struct evconnlistener *socket_inherit(struct event_base *events, const char *configured_path)
 {
 	const int descriptor = SD_LISTEN_FDS_START;
 
 	if (sd_listen_fds(true) < 1 ||
 	    sd_is_socket_unix(descriptor, SOCK_STREAM, true, NULL, 0) <= 0)
-		return -1;
+		return NULL;
 	if (sd_is_socket_unix(descriptor, SOCK_STREAM, true, configured_path, 0) <= 0)
 		log_line(LOG_WARNING,
 			 "using the socket that systemd passed, which is not %s; make `socket` and "
 			 "ListenStream in syncrond.socket agree",
 			 configured_path);
-	return descriptor;
+	evutil_make_socket_nonblocking(descriptor);
+	return evconnlistener_new(events, NULL, NULL, OPTIONS, 0, descriptor);
 }
 
 static bool remove_leftover(const struct sockaddr_un *address, GError **error)
@@ -76,47 +64,47 @@ static bool remove_leftover(const struct sockaddr_un *address, GError **error)
 	return true;
 }
 
-int socket_listen_unix(const char *path, GError **error)
+struct evconnlistener *socket_listen_unix(struct event_base *events, const char *path,
+					  GError **error)
 {
 	g_autofree char *folder = g_path_get_dirname(path);
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 
-	if (g_strlcpy(address.sun_path, path, sizeof address.sun_path) >= sizeof address.sun_path) {
-		fail(error, "%s is too long for a socket: the limit is %zu bytes", path,
-		     sizeof address.sun_path - 1);
-		return -1;
-	}
-	if (g_mkdir_with_parents(folder, FOLDER_MODE) != 0) {
-		fail(error, "cannot create %s: %s", folder, g_strerror(errno));
-		return -1;
-	}
+	/* The configuration has refused one that is too long. */
+	g_strlcpy(address.sun_path, path, sizeof address.sun_path);
+	if (g_mkdir_with_parents(folder, FOLDER_MODE) != 0)
+		return fail_null(error, "cannot create %s: %s", folder, g_strerror(errno));
 	if (!remove_leftover(&address, error))
-		return -1;
+		return NULL;
 
 	const mode_t usual = umask(SOCKET_UMASK);
-	const int descriptor = listen_at(&address, sizeof address);
+	struct evconnlistener *opened = listen_at(events, &address, sizeof address);
 
 	umask(usual);
-	if (descriptor < 0)
-		fail(error, "cannot listen on %s: %s", path, g_strerror(errno));
-	return descriptor;
+	return opened ? opened
+		      : fail_null(error, "cannot listen on %s: %s", path, g_strerror(errno));
 }
 
-int socket_listen_tcp(const ListenerConfig *listener, GError **error)
+struct evconnlistener *socket_listen_tcp(struct event_base *events, const ListenerConfig *listener,
+					 GError **error)
 {
 	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,
 					.ai_socktype = SOCK_STREAM };
 	g_autofree char *port = g_strdup_printf("%u", listener->port);
 	struct addrinfo *address;
 	const int unparsed = getaddrinfo(listener->host, port, &hints, &address);
-	const int descriptor = unparsed ? -1 : listen_at(address->ai_addr, address->ai_addrlen);
+	struct evconnlistener *opened =
+		unparsed ? NULL : listen_at(events, address->ai_addr, address->ai_addrlen);
 
-	if (descriptor < 0)
+	if (opened) /* Clients inherit it. */
+		setsockopt(evconnlistener_get_fd(opened), IPPROTO_TCP, TCP_NODELAY, &(int){ 1 },
+			   sizeof(int));
+	else
 		fail(error, "cannot listen on %s port %s: %s", listener->host, port,
 		     unparsed ? gai_strerror(unparsed) : g_strerror(errno));
 	if (!unparsed)
 		freeaddrinfo(address);
-	return descriptor;
+	return opened;
 }
 
 uint16_t socket_port(int descriptor)
