@@ -35,9 +35,8 @@ static Config *load_config(const char *path, GError **error)
 
 	if (!config || !config_read_secrets(config, error))
 		return NULL;
-	for (size_t i = 0; i < config->warnings->len; i++) {
-		g_autofree char *text =
-			remark_text(&g_array_index(config->warnings, Remark, i), "");
+	FOR_EACH_ELEMENT(const Remark, warning, config->warnings) {
+		g_autofree char *text = remark_text(warning, "");
 
 		log_line(LOG_WARNING, "%s", text);
 	}

@@ -88,6 +88,7 @@ static void call_clear(void *data)
 	ApiCall *call = data;
 
 	g_free(call->token);
+	g_free(call->asker);
 	g_free(call->subject);
 	json_decref(call->parameters);
 	if (call->body)
@@ -174,15 +175,20 @@ void call_answer(ApiCall *call, const GError *error)
 	client_reply(client, status, g_steal_pointer(&call->body));
 }
 
-char *call_asker(const ApiCall *call)
+const char *call_asker(ApiCall *call)
 {
+	if (call->asker)
+		return call->asker;
+
 	g_autofree char *peer = client_peer(call->client);
 	const UserConfig *user = guard_user(call);
 
 	if (user && user->name)
-		return g_strdup(user->name);
-	return call->via == LISTENER_SOCKET ? g_steal_pointer(&peer)
-					    : g_strconcat("token from ", peer, NULL);
+		call->asker = g_strdup(user->name);
+	else
+		call->asker =
+			g_strconcat(call->via == LISTENER_SOCKET ? "" : "token from ", peer, NULL);
+	return call->asker;
 }
 
 bool call_subject_id(const ApiCall *call, int64_t *id, GError **error)

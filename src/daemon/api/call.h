@@ -22,6 +22,7 @@ typedef struct {
 	const ClientRequest *request; /* NULL once the handler has returned */
 	RouteAccess access;
 	char *token;        /* or the key of a session; NULL if it came with neither */
+	char *asker;        /* NULL until it is needed */
 	bool owns_output;   /* it is about one log, which the caller may see */
 	char *subject;      /* the NAME or ID in its path */
 	json_t *parameters; /* checked against the route's; times are numbers */
@@ -74,7 +75,7 @@ void call_add_headers(ApiCall *call);
 #define call_refuse(call, code, error, ...) ((call)->status = (code), fail(error, __VA_ARGS__))
 
 /* Who is asking, for the record. */
-char *call_asker(const ApiCall *call);
+const char *call_asker(ApiCall *call);
 
 bool call_subject_id(const ApiCall *call, int64_t *id, GError **error);
 

@@ -40,9 +40,7 @@ static bool with_chosen_jobs(ApiCall *call, ChosenHandler *handle, GError **erro
 static bool act(ApiCall *call, const char *verb, const char *const *jobs, const char *detail,
 		GError **error)
 {
-	g_autofree char *by = call_asker(call);
-
-	if (service_act(call->service, by, verb, jobs, detail, error))
+	if (service_act(call->service, call_asker(call), verb, jobs, detail, error))
 		return true;
 	call->status = STATUS_UNAVAILABLE;
 	return false;
@@ -51,9 +49,8 @@ static bool act(ApiCall *call, const char *verb, const char *const *jobs, const 
 /* As they are on disk. */
 static bool add_runs(ApiCall *call, const GArray *ids, GError **error)
 {
-	for (size_t i = 0; i < ids->len; i++)
-		if (!history_run(call->service->host.store, g_array_index(ids, RunId, i),
-				 call_add_run, call, error))
+	FOR_EACH_ELEMENT(const RunId, id, ids)
+		if (!history_run(call->service->host.store, *id, call_add_run, call, error))
 			return false;
 	return true;
 }
@@ -94,14 +91,13 @@ bool post_run(ApiCall *call, GError **error)
 {
 	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(RunId));
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	g_autofree char *by = call_asker(call);
 
 	if (call->subject)
 		g_ptr_array_add(names, call->subject);
 	add_listed_jobs(call, names);
 
 	const RunRequest request = { .jobs = as_names(names),
-				     .by = by,
+				     .by = call_asker(call),
 				     .only = json_get_flag(call->parameters, "only"),
 				     .now = json_get_flag(call->parameters, "now"),
 				     .force = json_get_flag(call->parameters, "force"),
@@ -134,13 +130,12 @@ static bool mark_jobs(ApiCall *call, const char *const *jobs, GError **error)
 	const char *word = json_get_text(call->parameters, "state");
 	const int state = text_index(word, run_state_words, RUN_STATE_COUNT);
 	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(RunId));
-	g_autofree char *by = call_asker(call);
 
 	if (state != RUN_SUCCEEDED && state != RUN_FAILED)
 		return fail_with(error, ERROR_USAGE, "'state' must be succeeded or failed");
 
-	const RequestId id =
-		engine_mark(call->service->engine, jobs, state, by, ids, clock_now(), error);
+	const RequestId id = engine_mark(call->service->engine, jobs, state, call_asker(call), ids,
+					 clock_now(), error);
 
 	return id && act(call, "mark", jobs, run_state_words[state], error) &&
 	       add_runs(call, ids, error) &&
@@ -157,9 +152,9 @@ bool post_mark(ApiCall *call, GError **error)
 static bool cancel_jobs(ApiCall *call, const char *const *jobs, GError **error)
 {
 	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(RunId));
-	g_autofree char *by = call_asker(call);
 
-	return engine_cancel(call->service->engine, jobs, by, ids, clock_now(), error) &&
+	return engine_cancel(call->service->engine, jobs, call_asker(call), ids, clock_now(),
+			     error) &&
 	       act(call, "cancel", jobs, NULL, error) && add_runs(call, ids, error) &&
 	       call_write_list(call, NULL, "runs");
 }
@@ -188,11 +183,10 @@ static bool hold_jobs(ApiCall *call, const char *const *jobs, GError **error)
 {
 	Engine *engine = call->service->engine;
 	const Now now = clock_now();
-	g_autofree char *by = call_asker(call);
 	const Hold hold = { .since = now.wall,
 			    .until = call_number(call, "until", TIME_NEVER),
 			    .reason = (char *)json_get_text(call->parameters, "reason"),
-			    .by = by,
+			    .by = (char *)call_asker(call),
 			    .scope = chosen_scope(call) };
 	g_autofree char *detail = describe_hold(&hold);
 	JobView job;
@@ -257,9 +251,8 @@ static int count_missing(const Config *from, const Config *in)
 {
 	int count = 0;
 
-	for (size_t i = 0; i < from->jobs->len; i++)
-		count +=
-			!config_find_job(in, ((const JobConfig *)from->jobs->pdata[i])->name, NULL);
+	FOR_EACH(const JobConfig, job, from->jobs)
+		count += !config_find_job(in, job->name, NULL);
 	return count;
 }
 
@@ -267,9 +260,8 @@ bool post_reload(ApiCall *call, GError **error)
 {
 	const Service *service = call->service;
 	g_autoptr(Config) before = config_ref((Config *)engine_config(service->engine));
-	g_autofree char *by = call_asker(call);
 
-	if (!service->host.reload(service->host.data, by, error)) {
+	if (!service->host.reload(service->host.data, call_asker(call), error)) {
 		call->status = STATUS_BAD_CONFIGURATION;
 		return false;
 	}

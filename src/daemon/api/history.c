@@ -13,12 +13,12 @@ typedef struct {
 	ApiCall *call;
 	int64_t room;
 	int64_t last_id;
-	char *jobs; /* that a pattern matches, as JSON */
+	HistoryFilter filter; /* whose `jobs` it owns */
 } Listing;
 
 static void listing_clear(Listing *listing)
 {
-	g_free(listing->jobs);
+	g_free((char *)listing->filter.jobs);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
@@ -40,19 +40,19 @@ static bool listing_close(const Listing *listing, const char *key)
 	return call_write_list(listing->call, json_pack("{so?}", "next", next), key);
 }
 
-static void note_found(G_GNUC_UNUSED const RunRecord *run, void *found)
+static void keep_run(const RunRecord *run, void *place)
 {
-	*(bool *)found = true;
+	*(json_t **)place = run_json(run);
 }
 
 /* A removed job is known for as long as it has history. */
 static bool check_job(const Service *service, const char *name, GError **error)
 {
-	bool found = false;
+	g_autoptr(json_t) last = NULL;
 	JobView view;
 
-	return history_runs(service->host.store, &HISTORY_OF(name, 1), note_found, &found, error) &&
-	       (found || engine_find_job(service->engine, name, &view, error));
+	return history_runs(service->host.store, &HISTORY_OF(name, 1), keep_run, &last, error) &&
+	       (last || engine_find_job(service->engine, name, &view, error));
 }
 
 static bool read_states(const ApiCall *call, unsigned *states, GError **error)
@@ -70,20 +70,22 @@ static bool read_states(const ApiCall *call, unsigned *states, GError **error)
 	return true;
 }
 
-static bool choose_jobs(Listing *listing, HistoryFilter *filter, GError **error)
+static bool choose_jobs(const ApiCall *call, HistoryFilter *filter, GError **error)
 {
 	if (!job_name_is_pattern(filter->job))
-		return check_job(listing->call->service, filter->job, error);
+		return check_job(call->service, filter->job, error);
 
 	g_autoptr(json_t) pattern = json_pack("[s]", filter->job);
-	g_autoptr(json_t) names = call_match_jobs(listing->call, pattern, error);
+	g_autoptr(json_t) names = call_match_jobs(call, pattern, error);
 
-	filter->jobs = listing->jobs = names ? json_compact(names) : NULL;
+	filter->jobs = names ? json_compact(names) : NULL;
 	return names != NULL;
 }
 
-static bool listing_open(ApiCall *call, HistoryFilter *filter, Listing *listing, GError **error)
+static bool listing_open(ApiCall *call, Listing *listing, GError **error)
 {
+	HistoryFilter *filter = &listing->filter;
+
 	*listing = (Listing){ .call = call, .room = USUAL_LIMIT };
 	if (!call_limit(call, MAX_LIMIT, &listing->room, error))
 		return false;
@@ -93,7 +95,7 @@ static bool listing_open(ApiCall *call, HistoryFilter *filter, Listing *listing,
 				   .before = call_number(call, "before", INT64_MAX),
 				   .limit = listing->room + 1 };
 	return read_states(call, &filter->states, error) &&
-	       (!filter->job || choose_jobs(listing, filter, error));
+	       (!filter->job || choose_jobs(call, filter, error));
 }
 
 static void list_run(const RunRecord *run, void *listing)
@@ -103,11 +105,11 @@ static void list_run(const RunRecord *run, void *listing)
 
 bool get_runs(ApiCall *call, GError **error)
 {
-	HistoryFilter filter;
 	g_auto(Listing) listing = { 0 };
 
-	return listing_open(call, &filter, &listing, error) &&
-	       history_runs(call->service->host.store, &filter, list_run, &listing, error) &&
+	return listing_open(call, &listing, error) &&
+	       history_runs(call->service->host.store, &listing.filter, list_run, &listing,
+			    error) &&
 	       listing_close(&listing, "runs");
 }
 
@@ -118,11 +120,11 @@ static void list_action(json_t *action, void *listing)
 
 bool get_actions(ApiCall *call, GError **error)
 {
-	HistoryFilter filter;
 	g_auto(Listing) listing = { 0 };
 
-	return listing_open(call, &filter, &listing, error) &&
-	       history_actions(call->service->host.store, &filter, list_action, &listing, error) &&
+	return listing_open(call, &listing, error) &&
+	       history_actions(call->service->host.store, &listing.filter, list_action, &listing,
+			       error) &&
 	       listing_close(&listing, "actions");
 }
 
@@ -132,11 +134,6 @@ bool get_run(ApiCall *call, GError **error)
 
 	return call_subject_id(call, &id, error) &&
 	       history_run(call->service->host.store, id, call_add_run, call, error);
-}
-
-static void keep_run(const RunRecord *run, void *place)
-{
-	*(json_t **)place = run_json(run);
 }
 
 static bool write_output(ApiCall *call, RunId id, GError **error)

@@ -240,15 +240,11 @@ static void write_accounts(GString *text, const Engine *engine, GString *labels)
 static void write_notifiers(GString *text, const Engine *engine, GString *labels)
 {
 	static const Family up = { "notifier_up", "Whether its alerts are delivered." };
-	const GPtrArray *notifiers = engine_config(engine)->notifiers;
 
 	write_heading(text, &up);
-	for (size_t i = 0; i < notifiers->len; i++) {
-		const char *name = ((const NotifyConfig *)notifiers->pdata[i])->name;
-
-		write_sample(text, &up, only_label(labels, "notifier", name),
-			     !engine_notifier_problem(engine, name));
-	}
+	FOR_EACH(const NotifyConfig, section, engine_config(engine)->notifiers)
+		write_sample(text, &up, only_label(labels, "notifier", section->name),
+			     !engine_notifier_problem(engine, section->name));
 }
 
 static void write_traffic(GString *text, const Metrics *metrics, GString *labels)

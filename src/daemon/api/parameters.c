@@ -50,8 +50,8 @@ static bool takes_list(ParameterType type)
 
 static bool is_list(const json_t *value)
 {
-	for (size_t i = 0; i < json_array_size(value); i++)
-		if (!is_text(json_array_get(value, i)))
+	JSON_FOR_EACH(item, value)
+		if (!is_text(item))
 			return false;
 	return json_is_array(value);
 }
@@ -130,15 +130,13 @@ static bool read_body(ApiCall *call, const Parameter *known, GError **error)
 	json_error_t syntax;
 	g_autoptr(json_t) body = json_loadb(call->request->body, call->request->body_size,
 					    JSON_REJECT_DUPLICATES, &syntax);
-	const char *name;
-	json_t *value;
 
 	if (!body)
 		return fail_with(error, ERROR_USAGE, "the body is not JSON: line %d, column %d: %s",
 				 syntax.line, syntax.column, syntax.text);
 	if (!json_is_object(body))
 		return fail_with(error, ERROR_USAGE, "the body must be a JSON object");
-	json_object_foreach(body, name, value) {
+	JSON_FOR_EACH_MEMBER(name, value, body) {
 		const Parameter *parameter = find(known, name, error);
 
 		if (!parameter || (!json_is_null(value) && !add(call, parameter, value, error)))

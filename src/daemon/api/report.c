@@ -69,21 +69,18 @@ static json_t *growth_json(const GArray *durations, json_t *advice)
 static json_t *durations_json(const GArray *durations, json_t *advice)
 {
 	const size_t count = durations->len, points = MIN(count, TREND_POINTS);
-	Millis worst = 0;
 
 	if (count == 0)
 		return json_null();
 
 	json_t *trend = json_array();
 
-	FOR_EACH_ELEMENT(const Millis, duration, durations)
-		worst = MAX(worst, *duration);
 	for (size_t i = 0; i < points; i++)
 		json_array_append_new(trend, seconds_json(median(durations, i * count / points,
 								 (i + 1) * count / points)));
 	return json_pack("{so so so so}", "median", seconds_json(median(durations, 0, count)),
-			 "worst", seconds_json(worst), "growth", growth_json(durations, advice),
-			 "trend", trend);
+			 "worst", seconds_json(quantile(durations, 0, count, 1)), "growth",
+			 growth_json(durations, advice), "trend", trend);
 }
 
 static json_t *margin_json(Millis margin)
