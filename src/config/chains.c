@@ -10,9 +10,8 @@ typedef struct {
 	const Section *section;
 	/* A watch that its syncs set off. Each watch of one connector leads on to the next. */
 	const JobConfig *watcher;
-	size_t next_edge;
-	size_t position; /* on the path, plus one; 0 while it is not on it */
-	bool visited;
+	size_t next_edge; /* 0 until it has been visited */
+	size_t position;  /* on the path, plus one; 0 while it is not on it */
 } Node;
 
 typedef struct {
@@ -132,7 +131,6 @@ static void enter(ChainWalk *walk, Node *node)
 {
 	g_ptr_array_add(walk->path, node);
 	node->position = walk->path->len;
-	node->visited = true;
 }
 
 static void walk_from(ChainWalk *walk, Node *start)
@@ -148,7 +146,7 @@ static void walk_from(ChainWalk *walk, Node *start)
 			g_ptr_array_add(walk->finished, node->job);
 		} else if (walk->nodes[successor->index].position) {
 			report_cycle(walk, &walk->nodes[successor->index]);
-		} else if (!walk->nodes[successor->index].visited) {
+		} else if (walk->nodes[successor->index].next_edge == 0) {
 			enter(walk, &walk->nodes[successor->index]);
 		}
 	}
@@ -171,16 +169,13 @@ void loader_order_chains(Loader *loader)
 	g_autoptr(GPtrArray) finished = g_ptr_array_new();
 	ChainWalk walk = { loader, nodes, 0, path, finished };
 
-	for (unsigned i = 0; i < loader->sections->len; i++) {
-		const Section *section = loader_section(loader, i);
-
+	FOR_EACH_ELEMENT(const Section, section, loader->sections)
 		if (section->type == SECTION_JOB)
 			nodes[walk.count++] = (Node){ section->object, section };
-	}
 	list_downstreams(&walk);
 	find_watchers(&walk);
 	for (size_t i = 0; i < walk.count; i++)
-		if (!nodes[i].visited)
+		if (nodes[i].next_edge == 0)
 			walk_from(&walk, &nodes[i]);
 	mark_for_deadlines(&walk);
 	for (size_t i = finished->len; i-- > 0;) {

@@ -12,12 +12,6 @@ enum {
 	COMPARISONS_MAX = 500000,
 };
 
-typedef struct {
-	Loader *loader;
-	const Section *defaults;
-
-} Linker;
-
 SectionType account_section(const JobKind *kind)
 {
 	SectionType type = SECTION_ACCOUNT;
@@ -34,12 +28,9 @@ void loader_report_unknown(Loader *loader, const Section *section, const Referen
 
 	if (loader->comparisons < COMPARISONS_MAX) {
 		loader->comparisons += loader->sections->len;
-		for (unsigned i = 0; i < loader->sections->len; i++) {
-			const Section *other = loader_section(loader, i);
-
+		FOR_EACH_ELEMENT(const Section, other, loader->sections)
 			if (other->type == type && other->name && other != section)
 				nearest_offer(&nearest, other->name);
-		}
 	}
 
 	g_autofree char *hint = nearest_hint(&nearest);
@@ -50,56 +41,50 @@ void loader_report_unknown(Loader *loader, const Section *section, const Referen
 		     reference->name, hint);
 }
 
-static void link_calendar(Loader *loader, const Section *section, const Reference *reference)
-{
-	const Section *named = loader_find_section(loader, SECTION_CALENDAR, reference->name);
-	void *field = key_field(reference->key, section->object);
-	GArray **list =
-		reference->key->type == &blackout_value ? &((Blackouts *)field)->calendars : field;
-
-	if (!named) {
-		loader_report_unknown(loader, section, reference, SECTION_CALENDAR);
-		return;
-	}
-	if (!*list)
-		*list = storage_take_array(loader->storage,
-					   g_array_new(false, false, sizeof(void *)));
-	g_array_append_val(*list, named->object);
-}
-
-static void link_named(Loader *loader, const Section *section, const Reference *reference,
-		       SectionType type)
+/* The struct of the section that it names; NULL after a fault. */
+static void *find_named(Loader *loader, const Section *section, const Reference *reference,
+			SectionType type)
 {
 	const Section *named = loader_find_section(loader, type, reference->name);
 
-	if (named)
-		*(void **)key_field(reference->key, section->object) = named->object;
-	else
+	if (!named)
 		loader_report_unknown(loader, section, reference, type);
+	return named ? named->object : NULL;
 }
 
-static void link_references(Linker *linker, const Section *section)
+static void link_calendar(Loader *loader, const Section *section, const Reference *reference)
 {
-	Loader *loader = linker->loader;
+	const void *calendar = find_named(loader, section, reference, SECTION_CALENDAR);
+	void *field = key_field(reference->key, section->object);
+	const Value list = { loader, .field = reference->key->type == &blackout_value
+						      ? &((Blackouts *)field)->calendars
+						      : field };
 
+	if (calendar)
+		g_array_append_val(value_array(&list, sizeof(void *)), calendar);
+}
+
+static void link_references(Loader *loader, const Section *section)
+{
 	loader_link_jobs(loader, section);
 	FOR_EACH_REFERENCE(reference, loader, section) {
 		const ValueType *type = reference->key->type;
-		const JobConfig *job = section->object;
+		JobConfig *job = section->object;
 
 		if (type == &calendars_value || type == &blackout_value)
 			link_calendar(loader, section, reference);
 		else if (type == &pool_value)
-			link_named(loader, section, reference, SECTION_POOL);
+			job->pool = find_named(loader, section, reference, SECTION_POOL);
 		else if (type == &account_value && job->kind && key_applies(reference->key, job))
-			link_named(loader, section, reference, account_section(job->kind));
+			job->account =
+				find_named(loader, section, reference, account_section(job->kind));
 	}
 }
 
 static void find_kind(Loader *loader, const Section *section, JobConfig *job)
 {
-	for (unsigned i = 0; i < section->setting_count; i++) {
-		const Setting *setting = section_setting(loader, section, i);
+	FOR_EACH_SETTING(setting, loader, section)
+	{
 		const JobKind *kind = setting->key->kind;
 
 		if (!key_names_kind(setting->key))
@@ -113,23 +98,22 @@ static void find_kind(Loader *loader, const Section *section, JobConfig *job)
 	}
 }
 
-static void inherit_defaults(const Linker *linker, const Section *section, JobConfig *job)
+static void inherit_defaults(Loader *loader, const Section *defaults, const Section *section,
+			     JobConfig *job)
 {
-	const Section *defaults = linker->defaults;
-
-	for (unsigned i = 0; defaults && i < defaults->setting_count; i++) {
-		const Setting *setting = section_setting(linker->loader, defaults, i);
+	FOR_EACH_SETTING(setting, loader, defaults)
+	{
 		const Key *key = setting->key;
 
-		if (key_applies(key, job) && !section_line(linker->loader, section, key->name))
+		if (key_applies(key, job) && !section_line(loader, section, key->name))
 			memcpy(key_field(key, key->in_settings ? job->settings : job),
 			       key_field(key, setting->object), key->size);
 	}
 	/* A reload at an hour that nobody chose must be asked for by the job itself. */
-	if (job->action == ACTION_RESYNC && !section_line(linker->loader, section, "catch_up"))
+	if (job->action == ACTION_RESYNC && !section_line(loader, section, "catch_up"))
 		job->catch_up = false;
 	/* A source has new data whatever the jobs before it did. */
-	if (job->kind->can_resync && !section_line(linker->loader, section, "skip_unchanged_for"))
+	if (job->kind->can_resync && !section_line(loader, section, "skip_unchanged_for"))
 		job->skip_unchanged_for = 0;
 }
 
@@ -156,29 +140,28 @@ static void link_unnamed_account(Loader *loader, const Section *section, JobConf
 			     vendor, vendor);
 }
 
-static void link_job(Linker *linker, const Section *section)
+static void link_job(Loader *loader, const Section *defaults, const Section *section)
 {
-	Loader *loader = linker->loader;
 	JobConfig *job = section->object;
 
 	find_kind(loader, section, job);
-	link_references(linker, section);
+	link_references(loader, section);
 	if (!job->kind)
 		return;
 	job->settings = section_kind_settings(loader, section, job->kind);
-	inherit_defaults(linker, section, job);
+	inherit_defaults(loader, defaults, section, job);
 	if (job->kind->vendor->naming != NAME_REQUIRED && !section_line(loader, section, "account"))
 		link_unnamed_account(loader, section, job);
 	if (job->account)
 		((AccountConfig *)job->account)->used = true;
 }
 
-static void link_notifier(Linker *linker, const Section *section)
+static void link_notifier(Loader *loader, const Section *section)
 {
 	NotifyConfig *notifier = section->object;
 
-	link_references(linker, section);
-	loader_locate_program(linker->loader, notifier->argv, section->folder);
+	link_references(loader, section);
+	loader_locate_program(loader, notifier->argv, section->folder);
 	if (!notifier->events)
 		notifier->events = DEFAULT_EVENTS;
 }
@@ -186,22 +169,21 @@ static void link_notifier(Linker *linker, const Section *section)
 void loader_link(Loader *loader)
 {
 	g_autofree Claim *claims = g_new0(Claim, loader->config->jobs->len);
-	Linker linker = { .loader = loader };
 
 	loader->claims = claims;
-
 	loader_add_implied_accounts(loader);
-	linker.defaults = loader_find_section(loader, SECTION_DEFAULTS, NULL);
-	if (linker.defaults)
-		link_references(&linker, linker.defaults);
-	for (unsigned i = 0; i < loader->sections->len; i++) {
-		const Section *section = loader_section(loader, i);
+
+	const Section *defaults = loader_find_section(loader, SECTION_DEFAULTS, NULL);
+
+	if (defaults)
+		link_references(loader, defaults);
+	FOR_EACH_ELEMENT(const Section, section, loader->sections) {
 
 		if (section->type == SECTION_JOB)
-			link_job(&linker, section);
+			link_job(loader, defaults ? defaults : &(Section){ 0 }, section);
 		else if (section->type == SECTION_NOTIFY)
-			link_notifier(&linker, section);
+			link_notifier(loader, section);
 		else if (section->type == SECTION_POOL || section->type == SECTION_USER)
-			link_references(&linker, section);
+			link_references(loader, section);
 	}
 }

@@ -14,25 +14,17 @@ enum {
 	SCRATCH_BLOCK_SIZE = 16 << 10,
 };
 
-/* The main file and those that it includes. */
-typedef struct {
-	Loader *loader;
-	GHashTable *seen; /* their real paths */
-
-} Files;
-
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(glob_t, globfree)
 
-static bool is_new(Files *files, const char *path)
+static bool is_new(Loader *loader, const char *path)
 {
 	char *real = realpath(path, NULL);
 
-	return !real || g_hash_table_add(files->seen, real);
+	return !real || g_hash_table_add(loader->files, real);
 }
 
-static void read_text(Files *files, const char *path, const char *text, size_t size)
+static void read_text(Loader *loader, const char *path, const char *text, size_t size)
 {
-	Loader *loader = files->loader;
 	g_autofree char *folder = file_folder(path);
 
 	if (size > loader->variables.room) {
@@ -46,20 +38,20 @@ static void read_text(Files *files, const char *path, const char *text, size_t s
 	entries_read(loader, storage_copy(loader->storage, path), text, size);
 }
 
-static void include_file(Files *files, const char *path, Place place)
+static void include_file(Loader *loader, const char *path, Place place)
 {
-	if (files->loader->abandoned || !is_new(files, path))
+	if (loader->abandoned || !is_new(loader, path))
 		return;
 
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GString) text = file_read(path, files->loader->variables.room, &error);
+	g_autoptr(GString) text = file_read(path, loader->variables.room, &error);
 
 	if (text) {
-		read_text(files, path, text->str, text->len);
+		read_text(loader, path, text->str, text->len);
 		return;
 	}
 	g_prefix_error(&error, "include: cannot read %s: ", path);
-	loader_fault_at(files->loader, place, error->message);
+	loader_fault_at(loader, place, error->message);
 }
 
 /* A folder that is absent holds no files, but one that cannot be listed may hold jobs. */
@@ -82,33 +74,30 @@ static char *beside(const char *file, const char *name, bool as_pattern)
 	return g_string_free(g_string_append(path, name), false);
 }
 
-static void include_matches(Files *files, const char *pattern, Place place)
+static void include_matches(Loader *loader, const char *pattern, Place place)
 {
 	const bool wild = strpbrk(pattern, WILDCARDS) != NULL;
 	g_autofree char *path = beside(place.file, pattern, wild);
 	g_auto(glob_t) matches = { 0 };
 
 	if (!wild)
-		include_file(files, path, place);
+		include_file(loader, path, place);
 	else if (glob(path, 0, stops_listing, &matches) == GLOB_ABORTED)
-		loader_fault(files->loader, &(Section){ .place = place }, 0,
-			     "include: cannot list %s: %s", path, g_strerror(errno));
+		loader_fault(loader, &(Section){ .place = place }, 0, "include: cannot list %s: %s",
+			     path, g_strerror(errno));
 	for (size_t i = 0; i < matches.gl_pathc; i++)
-		include_file(files, matches.gl_pathv[i], place);
+		include_file(loader, matches.gl_pathv[i], place);
 }
 
 /* Only [daemon] includes and there is only one, so includes do not nest. */
 static void read_files(Loader *loader, const char *path, const char *text, size_t size)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-	Files files = { loader, seen };
-
-	is_new(&files, path);
-	read_text(&files, path, text, size);
+	is_new(loader, path);
+	read_text(loader, path, text, size);
 	for (unsigned i = 0, count = loader->includes->len; i < count; i++) {
 		const Reference include = g_array_index(loader->includes, Reference, i);
 
-		include_matches(&files, include.name, (Place){ path, include.line });
+		include_matches(loader, include.name, (Place){ path, include.line });
 	}
 }
 
@@ -135,9 +124,10 @@ static Config *examine_text(const char *text, size_t size, const char *path, GAr
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GStringChunk) scratch = g_string_chunk_new(SCRATCH_BLOCK_SIZE);
 	g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
 	Loader loader = { storage,    config,   faults,   sections, settings,
 			  references, includes, headings, scratch,  variables_new(TOTAL_SIZE_MAX),
-			  told };
+			  told,       files };
 
 	read_files(&loader, path, text, size);
 	variables_clear(&loader.variables);

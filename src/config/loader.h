@@ -68,8 +68,9 @@ struct Loader {
 	GHashTable *headings; /* to the section's position, plus one */
 	GStringChunk *scratch;
 	Variables variables;
-	GHashTable *told; /* the remarks on repeated sections, by place and kind */
-	Claim *claims;    /* by the job's index */
+	GHashTable *told;  /* the remarks on repeated sections, by place and kind */
+	GHashTable *files; /* the real paths of those that have been read */
+	Claim *claims;     /* by the job's index */
 	size_t pattern_tries, pattern_matches;
 	const char *folder; /* of the file being read; absolute */
 	size_t comparisons; /* spent on suggestions */
@@ -91,11 +92,10 @@ static inline Section *loader_section(const Loader *loader, unsigned index)
 	return &g_array_index(loader->sections, Section, index);
 }
 
-static inline const Setting *section_setting(const Loader *loader, const Section *section,
-					     unsigned index)
-{
-	return &g_array_index(loader->settings, Setting, section->first_setting + index);
-}
+#define FOR_EACH_SETTING(name, loader, section)                                      \
+	FOR_EACH_WHILE(const Setting, name, name##_index < (section)->setting_count, \
+		       &g_array_index((loader)->settings, Setting,                   \
+				      (section)->first_setting + name##_index))
 
 #define FOR_EACH_REFERENCE(name, loader, section)                                        \
 	FOR_EACH_WHILE(const Reference, name, name##_index < (section)->reference_count, \

@@ -221,19 +221,16 @@ Section *loader_find_section(const Loader *loader, SectionType type, const char 
 
 void *section_kind_settings(Loader *loader, const Section *section, const JobKind *kind)
 {
-	for (unsigned i = 0; i < section->setting_count; i++) {
-		const Setting *setting = section_setting(loader, section, i);
-
-		if (setting->key->in_settings && setting->key->kind == kind)
-			return setting->object;
-	}
+	FOR_EACH_SETTING(setting, loader, section)
+	if (setting->key->in_settings && setting->key->kind == kind)
+		return setting->object;
 	return kind->settings_size ? storage_alloc(loader->storage, kind->settings_size) : NULL;
 }
 
 unsigned section_line(const Loader *loader, const Section *section, const char *key)
 {
-	for (unsigned i = 0; i < section->setting_count; i++)
-		if (g_str_equal(section_setting(loader, section, i)->key->name, key))
-			return section_setting(loader, section, i)->line;
+	FOR_EACH_SETTING(setting, loader, section)
+	if (g_str_equal(setting->key->name, key))
+		return setting->line;
 	return 0;
 }

@@ -42,8 +42,8 @@ static char *kinds_text(Action action)
 /* A policy that has nothing to act on is harmless. Any other such key shows a misunderstanding. */
 static void validate_job_keys(Loader *loader, const Section *section, const JobConfig *job)
 {
-	for (unsigned i = 0; i < section->setting_count; i++) {
-		const Setting *setting = section_setting(loader, section, i);
+	FOR_EACH_SETTING(setting, loader, section)
+	{
 		const Key *key = setting->key;
 
 		if (key_applies(key, job) || key_names_kind(key))
@@ -195,8 +195,7 @@ static SectionCheck *const validators[SECTION_ACCOUNT] = {
 
 void loader_validate(Loader *loader)
 {
-	for (unsigned i = 0; i < loader->sections->len; i++) {
-		const Section *section = loader_section(loader, i);
+	FOR_EACH_ELEMENT(const Section, section, loader->sections) {
 		SectionCheck *validate = section->type < SECTION_ACCOUNT
 						 ? validators[section->type]
 						 : section_vendor(section->type)->check;
