@@ -32,6 +32,8 @@ typedef struct Value Value;
 
 typedef struct {
 	bool (*parse)(Value *value, GError **error);
+	const char *const *choices; /* the words of an enumeration */
+	size_t choice_count;
 	bool reads_quotes;            /* else those around the value are taken off for it */
 	bool list;                    /* its key may be repeated */
 	bool words;                   /* it is parsed word by word */

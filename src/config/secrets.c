@@ -71,12 +71,6 @@ static bool take_named_file(Storage *storage, Secret *secret, GError **error)
 	       (secret->value || fail(error, "cannot use %s: it is empty", secret->file));
 }
 
-static bool take_credential(Storage *storage, Secret *secret, const char *path, GError **error)
-{
-	return !path || !g_file_test(path, G_FILE_TEST_EXISTS) ||
-	       take_file(storage, secret, path, error);
-}
-
 static bool take_variable(Storage *storage, Secret *secret, const char *name, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(g_getenv(name));
@@ -135,7 +129,8 @@ static bool take_account_secret(Storage *storage, const AccountConfig *account, 
 	g_autofree char *beside = path_beside(&storage->config, account, key);
 
 	g_strcanon(variable, G_CSET_A_2_Z G_CSET_DIGITS, '_');
-	if (!take_credential(storage, secret, handed, error) ||
+	if ((handed && g_file_test(handed, G_FILE_TEST_EXISTS) &&
+	     !take_file(storage, secret, handed, error)) ||
 	    !take_variable(storage, secret, variable, error) ||
 	    !take_beside(storage, secret, beside, error))
 		return false;
@@ -224,9 +219,9 @@ bool config_read_secrets(Config *config, GError **error)
 	g_autoptr(GString) faults = g_string_new(NULL);
 	SecretReader reader = { (Storage *)config, faults };
 
-	for (unsigned i = 0; i < config->accounts->len; i++)
-		if (((const AccountConfig *)config->accounts->pdata[i])->used)
-			read_account(&reader, config->accounts->pdata[i]);
+	FOR_EACH(const AccountConfig, account, config->accounts)
+		if (account->used)
+			read_account(&reader, account);
 	read_optional(&reader, "daemon", &config->heartbeat_url, true);
 	read_optional(&reader, "http", &config->http.secret, false);
 	read_optional(&reader, "smtp", &config->smtp.password, false);

@@ -120,19 +120,12 @@ static bool parse_choice(Value *value, GError **error)
 	return index >= 0;
 }
 
-static bool parse_action(Value *value, GError **error)
+static bool parse_enum(Value *value, GError **error)
 {
-	const int index = find_word(value->text, action_words, G_N_ELEMENTS(action_words), error);
+	const ValueType *type = value->key->type;
+	const int index = find_word(value->text, type->choices, type->choice_count, error);
 
-	*(Action *)value->field = MAX(index, 0);
-	return index >= 0;
-}
-
-static bool parse_right(Value *value, GError **error)
-{
-	const int index = find_word(value->text, right_words, G_N_ELEMENTS(right_words), error);
-
-	*(Right *)value->field = MAX(index, 0);
+	*(unsigned *)value->field = MAX(index, 0);
 	return index >= 0;
 }
 
@@ -375,8 +368,8 @@ const ValueType number_value = { parse_number };
 const ValueType duration_value = { parse_duration };
 const ValueType flag_value = { parse_flag };
 const ValueType choice_value = { parse_choice };
-const ValueType action_value = { parse_action };
-const ValueType right_value = { parse_right };
+const ValueType action_value = { parse_enum, action_words, G_N_ELEMENTS(action_words) };
+const ValueType right_value = { parse_enum, right_words, G_N_ELEMENTS(right_words) };
 const ValueType zone_value = { parse_zone };
 const ValueType account_value = { parse_reference };
 const ValueType pool_value = { parse_reference };
