@@ -52,6 +52,29 @@ const char *const reason_words[REASON_COUNT] = {
 	[REASON_MARKED] = "marked",
 };
 
+RunRecord run_record_copy(const RunRecord *record)
+{
+	RunRecord copy = *record;
+
+	copy.job = g_strdup(record->job);
+	copy.message = g_strdup(record->message);
+	copy.blocker = g_strdup(record->blocker);
+	copy.requested_by = g_strdup(record->requested_by);
+	copy.external_id = g_strdup(record->external_id);
+	copy.url = g_strdup(record->url);
+	return copy;
+}
+
+void run_record_clear(RunRecord *record)
+{
+	g_free(record->job);
+	g_free(record->message);
+	g_free(record->blocker);
+	g_free(record->requested_by);
+	g_free(record->external_id);
+	g_free(record->url);
+}
+
 json_t *run_record_json(const RunRecord *record)
 {
 	const struct {

@@ -121,5 +121,9 @@ static inline bool record_passed(const RunRecord *record)
 	return record->state == RUN_SUCCEEDED || record->reason == REASON_UNCHANGED;
 }
 
+/* With texts of its own, which run_record_clear() frees. */
+RunRecord run_record_copy(const RunRecord *record);
+void run_record_clear(RunRecord *record);
+
 /* The RUN object of docs/api.md. */
 json_t *run_record_json(const RunRecord *record);

@@ -29,12 +29,12 @@ static GPtrArray *find_jobs(Runs *runs, const char *const *names, bool removed_t
 
 static bool was_skipped_because_of(const Job *job, const Job *upstream)
 {
-	const RunRecord *last = job->last ? &job->last->record : NULL;
+	const RunRecord *last = job->last;
 
 	if (!last || last->state != RUN_SKIPPED || !last->blocker)
 		return false;
 	return g_str_equal(last->blocker, upstream->name) || !upstream->last ||
-	       !record_passed(&upstream->last->record);
+	       !record_passed(upstream->last);
 }
 
 static bool follows_request(const Job *upstream, const Job *downstream)
@@ -225,8 +225,7 @@ static bool choose_to_mark(GPtrArray *jobs, RunState state, GError **error)
 				job->name, job->name);
 		if (!job->last)
 			return fail_with(error, ERROR_CONFLICT, "%s has no run to mark", job->name);
-		if ((record_passed(&job->last->record) ? RUN_SUCCEEDED : job->last->record.state) !=
-		    state)
+		if ((record_passed(job->last) ? RUN_SUCCEEDED : job->last->state) != state)
 			jobs->pdata[kept++] = job;
 	}
 	g_ptr_array_set_size(jobs, (int)kept);
@@ -237,7 +236,7 @@ static bool choose_to_mark(GPtrArray *jobs, RunState state, GError **error)
 
 static RunId begin_mark(Job *job, Wave wave, RunState state, const char *by)
 {
-	const RunRecord *last = &job->last->record;
+	const RunRecord *last = job->last;
 	Run *run = run_new(job, wave, CAUSE_REQUEST, last->due_at);
 
 	run->record.requested_by = g_strdup(by);
@@ -268,7 +267,7 @@ RequestId engine_mark(Engine *engine, const char *const *names, RunState state, 
 	const Wave wave = wave_begin(runs);
 	const size_t named = jobs->len;
 
-	runs->request_due_at = ((const Job *)jobs->pdata[0])->last->record.due_at;
+	runs->request_due_at = ((const Job *)jobs->pdata[0])->last->due_at;
 	jobs_walk(runs, jobs, follows_request, state == RUN_SUCCEEDED ? SIZE_MAX : 0);
 	for (size_t i = 0; i < named; i++) {
 		const RunId id = begin_mark(jobs->pdata[i], wave, state, by);

@@ -66,7 +66,7 @@ static JobView view_job(const Job *job)
 	JobView view = {
 		.name = job->name,
 		.config = job->config,
-		.last_run = job->last ? &job->last->record : NULL,
+		.last_run = job->last,
 		.hold = job->hold,
 		.abandoned = use && use->abandoned && g_str_equal(use->abandoned->job, job->name),
 		.active_target = runs[0] && runs[0]->target ? runs[0]->target->key : NULL,

@@ -50,29 +50,18 @@ static void stored_run_free(void *data)
 {
 	StoredRun *run = data;
 
-	g_free(run->record.job);
-	g_free(run->record.message);
-	g_free(run->record.blocker);
-	g_free(run->record.requested_by);
-	g_free(run->record.external_id);
-	g_free(run->record.url);
+	run_record_clear(&run->record);
 	g_free(run);
 }
 
 static StoredRun *stored_run_new(const SavedRun *saved, Tick now)
 {
-	const RunRecord *record = saved->record;
 	const char *wave = saved->progress ? strstr(saved->progress, WAVE_KEY) : NULL;
 	StoredRun *run = g_new(StoredRun, 1);
 
-	*run = (StoredRun){ *record, wave ? g_ascii_strtoll(wave + strlen(WAVE_KEY), NULL, 10) : 0,
-			    now, now };
-	run->record.job = g_strdup(record->job);
-	run->record.message = g_strdup(record->message);
-	run->record.blocker = g_strdup(record->blocker);
-	run->record.requested_by = g_strdup(record->requested_by);
-	run->record.external_id = g_strdup(record->external_id);
-	run->record.url = g_strdup(record->url);
+	*run = (StoredRun){ run_record_copy(saved->record),
+			    wave ? g_ascii_strtoll(wave + strlen(WAVE_KEY), NULL, 10) : 0, now,
+			    now };
 	return run;
 }
 

@@ -17,7 +17,7 @@ static Incident *job_incident(const Job *job)
 	return incident_find(job->runs, INCIDENT_JOB, job->name);
 }
 
-static Incident *report_run(const Run *run)
+static Incident *report_run(const Job *job, const RunRecord *record)
 {
 	static const struct {
 		AlertEvent event;
@@ -29,10 +29,9 @@ static Incident *report_run(const Run *run)
 		[RUN_SKIPPED] = { ALERT_SKIPPED, "was skipped" },
 		[RUN_CANCELLED] = { ALERT_SKIPPED, "was cancelled" },
 	};
-	const RunRecord *record = &run->record;
-	Incident *incident = incident_open(run->runs, INCIDENT_JOB, run->job->name);
-	char *text = g_strdup_printf("%s %s. %s", run->job->name, ends[record->state].verb,
-				     record->message);
+	Incident *incident = incident_open(job->runs, INCIDENT_JOB, job->name);
+	char *text =
+		g_strdup_printf("%s %s. %s", job->name, ends[record->state].verb, record->message);
 
 	incident_report(incident, ends[record->state].event, text)->run = run_record_json(record);
 	return incident;
@@ -46,8 +45,7 @@ static const Job *root_cause(const Run *skipped)
 	const Job *root =
 		blocker->skipped_for ? g_hash_table_lookup(jobs, blocker->skipped_for) : NULL;
 
-	return root && root->config && root->last && !record_passed(&root->last->record) ? root
-											 : blocker;
+	return root && root->config && root->last && !record_passed(root->last) ? root : blocker;
 }
 
 /* A cancelled run alerts only here, once it has kept another job from running. */
@@ -56,7 +54,7 @@ static void report_skip(const Job *root, const Job *skipped)
 	Incident *incident = job_incident(root);
 
 	if (!incident || !incident->alert || !incident->alert->run)
-		incident = report_run(root->last);
+		incident = report_run(root, root->last);
 	incident_add_skipped(incident, skipped);
 }
 
@@ -87,7 +85,7 @@ void alerts_run_ended(const Run *run)
 	else if (record_passed(record))
 		report_success(run);
 	else if (record->state != RUN_CANCELLED)
-		report_run(run);
+		report_run(job, record);
 }
 
 Tick alerts_slow(const Run *run)
@@ -140,7 +138,7 @@ void alerts_not_stopped(const TargetUse *use)
 void alerts_missed(const Run *run)
 {
 	if (!run->job->unadopted)
-		report_run(run);
+		report_run(run->job, &run->record);
 }
 
 static bool is_catching_up(const Job *job)

@@ -32,6 +32,13 @@ static int64_t latest_stamp(Job *job)
 	return MAX(stamps.succeeded, stamps.failed);
 }
 
+static void mark_audited(Job *job)
+{
+	job->audit.at = job_now(job).wall;
+	job->audit.owed = false;
+	g_clear_pointer(&job->audit.run, run_unref);
+}
+
 /* Whatever ended by the latest stamp is accounted for by this change. */
 void audit_note_change(Job *job)
 {
@@ -47,8 +54,7 @@ void audit_note_change(Job *job)
 	audit->target = job->identities[SAME_TARGET];
 	audit->stamp = MAX(audit->stamp, latest_stamp(job));
 	audit->ended = MAX(audit->ended, audit->stamp);
-	audit->at = job_now(job).wall;
-	audit->owed = false;
+	mark_audited(job);
 }
 
 static void conclude(Job *job, bool changed)
@@ -58,8 +64,7 @@ static void conclude(Job *job, bool changed)
 	if (changed || audit->doubtful)
 		audit_note_change(job);
 	audit->stamp = MAX(audit->stamp, audit->seen_stamp);
-	audit->at = job_now(job).wall;
-	audit->owed = false;
+	mark_audited(job);
 	audit->read = 0;
 	job_mark_unsaved(job);
 	job_mark_dirty(job);
@@ -93,8 +98,8 @@ static void begin(Job *job)
 	}
 
 	/* Without an earlier audit, only the volume of the run itself is of use. */
-	const Tick sent_at = job->last && job->last->trigger.sent_at ? job->last->trigger.sent_at
-								     : now.tick - HOUR;
+	const Tick sent_at = audit->run && audit->run->trigger.sent_at ? audit->run->trigger.sent_at
+								       : now.tick - HOUR;
 	const Read read = { .kind = target->kind,
 			    .scope = READ_HISTORY,
 			    .subject = target->key,
@@ -110,7 +115,11 @@ static void begin(Job *job)
 
 void audit_run(Run *run)
 {
-	run->job->audit.owed = true;
+	Audit *audit = &run->job->audit;
+
+	g_clear_pointer(&audit->run, run_unref);
+	audit->run = run_ref(run);
+	audit->owed = true;
 	begin(run->job);
 }
 
@@ -151,21 +160,21 @@ static Job *reader(const Runs *runs, ReadId read)
 }
 
 /* A watch's run, and one that took several starts, stand for all that the audit has found. */
-static void record_volume(Run *run, Execution all, const Execution *executions, size_t count)
+static void record_volume(Job *job, Execution all, const Execution *executions, size_t count)
 {
-	const bool single = run->record.cause != CAUSE_WATCH && run->record.attempt == 1 &&
-			    run->attempts.deferrals == 0;
-	Trigger trigger = run->trigger;
-	const Execution *ours = single && run->target ? evidence_take_history(&trigger, run->target,
-									      executions, count)
-						      : &all;
+	Run *run = job->audit.run;
+	const bool single =
+		run && run->target && run->record.attempt == 1 && run->attempts.deferrals == 0;
+	const Execution *ours =
+		single ? evidence_take_history(&run->trigger, run->target, executions, count)
+		       : &all;
 
 	if (!ours || !ours->measured)
 		return;
-	run->record.changed = ours->loaded_bytes > 0 ? CHANGED_YES : CHANGED_NO;
-	run->record.loaded_bytes = ours->loaded_bytes;
-	run->record.measured = true;
-	run_mark_unsaved(run);
+	job->last->changed = ours->loaded_bytes > 0 ? CHANGED_YES : CHANGED_NO;
+	job->last->loaded_bytes = ours->loaded_bytes;
+	job->last->measured = true;
+	job_mark_last_unsaved(job);
 }
 
 /* One that began after the read must be waited out by the next start. */
@@ -201,8 +210,8 @@ void audit_take(Runs *runs, ReadId read, const Execution *executions, size_t cou
 	/* A history that is late lacks what the stamps, or our own run, have shown. */
 	if (audit->owed || audit->seen_stamp > audit->stamp)
 		all.measured &= all.ended && all.ended >= audit->seen_stamp - STAMP_LAG;
-	if (audit->owed && job->last && job->last->record.state == RUN_SUCCEEDED)
-		record_volume(job->last, all, executions, count);
+	if (audit->owed && job->last && job->last->state == RUN_SUCCEEDED)
+		record_volume(job, all, executions, count);
 	conclude(job, !all.measured || all.loaded_bytes > 0);
 	audit->ended = MAX(audit->ended, all.ended);
 }

@@ -182,8 +182,7 @@ static Reason objection(const Job *job, const Job *upstream)
 {
 	const Millis within = job->config->upstream_within;
 	const bool inherited = health_inherits_result(upstream) && upstream->inherited_success;
-	const bool succeeded =
-		inherited || (upstream->last && record_passed(&upstream->last->record));
+	const bool succeeded = inherited || (upstream->last && record_passed(upstream->last));
 
 	if (within ? job_now(job).wall - upstream->last_success <= within : succeeded)
 		return REASON_NONE;
@@ -199,8 +198,7 @@ static char *objection_text(const Job *job, const Job *upstream, Reason reason)
 	if (reason == REASON_UPSTREAM_STALE)
 		return g_strdup_printf("has not succeeded within %s",
 				       duration_text(job->config->upstream_within).s);
-	return g_strdup_printf("did not succeed (%s)",
-			       run_state_words[upstream->last->record.state]);
+	return g_strdup_printf("did not succeed (%s)", run_state_words[upstream->last->state]);
 }
 
 /* The first upstream that does not pass, or NULL. */
@@ -234,6 +232,6 @@ bool chain_describe_skip(Run *run)
 		     "Its upstream %s %s. See `syncronctl why %s`.", upstream->name, text,
 		     upstream->name);
 	if (reason == REASON_UPSTREAM_FAILED)
-		run->record.blocker_run = upstream->last->record.id;
+		run->record.blocker_run = upstream->last->id;
 	return true;
 }

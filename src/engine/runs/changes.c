@@ -84,7 +84,7 @@ static bool may_be_skipped(const Run *run)
 	const Millis since = run_now(run).wall - job->work.done_at;
 
 	if (since < 0 || since >= job->config->skip_unchanged_for ||
-	    job->work.recipe != recipe(job) || !job->last || !record_passed(&job->last->record))
+	    job->work.recipe != recipe(job) || !job->last || !record_passed(job->last))
 		return false;
 	for (size_t i = 0; i < job->config->upstreams.count; i++)
 		if (has_changed(job_upstream_at(job, i), job))

@@ -57,8 +57,7 @@ static char *cause_text(const Job *owner, const Expectation *run)
 	if (run->executing)
 		return running_text(job, job_now(job).wall - run->starts_at);
 	if (job_has_failed(job) && !job_has_runs(job))
-		return g_strdup_printf("did not succeed (%s)",
-				       run_state_words[job->last->record.state]);
+		return g_strdup_printf("did not succeed (%s)", run_state_words[job->last->state]);
 	if (job->config->action == ACTION_WATCH)
 		return g_strdup("has not been seen to succeed");
 	if (!starts)

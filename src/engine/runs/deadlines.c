@@ -143,8 +143,7 @@ static bool is_provided_for(const Job *source, Period period)
 
 	return source->started_for == period.until ||
 	       (active && !active->request.only && active->basis.sources[0].from >= period.from) ||
-	       (source->last && !source->last->request.only &&
-		source->basis.sources[0].from >= recently);
+	       (source->last && !source->ran_alone && source->basis.sources[0].from >= recently);
 }
 
 static void start_source(Job *source, const Job *job, Period period, Wave wave)

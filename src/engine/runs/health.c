@@ -113,7 +113,7 @@ void health_check_all(Runs *runs)
 bool health_inherits_result(const Job *job)
 {
 	const bool awaited_adoption = job->unadopted && job->last &&
-				      job->last->record.reason == REASON_NOT_MANUAL &&
+				      job->last->reason == REASON_NOT_MANUAL &&
 				      adoptions_cover(job);
 
 	return (!job->last || awaited_adoption) && job->config->action != ACTION_RESYNC &&

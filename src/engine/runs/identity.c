@@ -118,7 +118,7 @@ static void rename_job(Job *job, const JobConfig *config)
 			if (run->job == job)
 				text_set(&run->record.job, job->name);
 	if (job->last)
-		text_set(&job->last->record.job, job->name);
+		text_set(&job->last->job, job->name);
 	FOR_EACH_RUN(run, job) {
 		text_set(&run->record.job, job->name);
 		run_mark_unsaved(run);
@@ -252,16 +252,13 @@ static void match(Runs *runs, Likeness likeness, GHashTable *settled)
 			carry_out(runs, transfer, likeness, settled);
 }
 
-static void rename_blocker(Run *run, GHashTable *new_names)
+static bool take_new_name(char **name, GHashTable *new_names)
 {
-	const char *name = run && run->record.blocker
-				   ? g_hash_table_lookup(new_names, run->record.blocker)
-				   : NULL;
+	const char *new_name = *name ? g_hash_table_lookup(new_names, *name) : NULL;
 
-	if (name) {
-		text_set(&run->record.blocker, name);
-		run_mark_unsaved(run);
-	}
+	if (new_name)
+		text_set(name, new_name);
+	return new_name != NULL;
 }
 
 static void rename_mentions(Job *job, GHashTable *new_names)
@@ -277,11 +274,10 @@ static void rename_mentions(Job *job, GHashTable *new_names)
 					   g_hash_table_lookup(new_names, item->data));
 			run_mark_unsaved(job->slots[SLOT_REQUESTED]);
 		}
-	if (job->skipped_for && g_hash_table_contains(new_names, job->skipped_for)) {
-		text_set(&job->skipped_for, g_hash_table_lookup(new_names, job->skipped_for));
+	if (take_new_name(&job->skipped_for, new_names))
 		job_mark_unsaved(job);
-	}
-	rename_blocker(job->last, new_names);
+	if (job->last && take_new_name(&job->last->blocker, new_names))
+		job_mark_last_unsaved(job);
 }
 
 /* Before the jobs are bound to the new configuration. */

@@ -50,9 +50,28 @@ void hold_free(Hold *hold)
 	g_free(hold);
 }
 
+/* Only its record is kept, which is a sixth of a Run. */
+void job_set_last(Job *job, const RunRecord *record)
+{
+	if (job->last)
+		run_record_clear(job->last);
+	job->last = g_renew(RunRecord, job->last, record != NULL);
+	if (record)
+		*job->last = run_record_copy(record);
+}
+
+void job_mark_last_unsaved(Job *job)
+{
+	Run *run = run_alloc(job, job->last);
+
+	run_mark_unsaved(run);
+	run_unref(run);
+}
+
 void job_free(Job *job)
 {
-	g_clear_pointer(&job->last, run_unref);
+	job_set_last(job, NULL);
+	g_clear_pointer(&job->audit.run, run_unref);
 	for (HoldScope scope = 0; scope < HOLD_SCOPE_COUNT; scope++)
 		g_clear_pointer(&job->holds[scope], hold_free);
 	g_clear_pointer(&job->observers, g_hash_table_unref);
@@ -105,7 +124,7 @@ size_t job_dependent_count(const Job *job)
 
 bool job_has_failed(const Job *job)
 {
-	return job->last && !record_passed(&job->last->record) && !job->inherited_success;
+	return job->last && !record_passed(job->last) && !job->inherited_success;
 }
 
 Job *job_downstream_at(const Job *job, size_t index)

@@ -10,6 +10,8 @@ Job *job_of(const Runs *runs, const JobConfig *config);
 bool job_has_runs(const Job *job);
 Job *job_find(const Runs *runs, const char *name, bool removed_too, GError **error);
 void hold_free(Hold *hold);
+void job_set_last(Job *job, const RunRecord *record);
+void job_mark_last_unsaved(Job *job);
 void job_free(Job *job);
 Target *job_target(Job *job);
 void job_mark_unsaved(Job *job);

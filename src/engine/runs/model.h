@@ -27,7 +27,7 @@ typedef struct {
 	char *name; /* of a [pool] */
 	int64_t limit;
 	int64_t taken;
-	GSequence *queue; /* of the ready runs, oldest wave first; NULL until one has queued */
+	GSequence *queue; /* of the ready runs, oldest wave first; NULL without any */
 	bool dirty;
 } Pool;
 
@@ -165,6 +165,7 @@ typedef struct {
 	int64_t ended, stamp; /* up to this end in the history, and this stamp */
 	WallTime at;
 	bool owed; /* a run has succeeded since */
+	Run *run;  /* that one, unless a restart has come between */
 
 	/* The latest audit, and the read of the target that it began from. */
 	ReadId read; /* while it is under way */
@@ -179,7 +180,7 @@ struct Job {
 	const JobConfig *config; /* NULL once removed */
 	Target *target;          /* as the configuration spells it */
 	Run *slots[SLOT_COUNT];
-	Run *last;
+	RunRecord *last;
 	char *skipped_for; /* the job whose trouble its last run was skipped for, or NULL */
 	int64_t identities[LIKENESS_COUNT];
 	WallTime removed_at; /* TIME_NONE while it is configured */
@@ -216,6 +217,7 @@ struct Job {
 	Basis basis;          /* of its latest success */
 	WallTime started_for; /* the latest deadline that it was started for */
 	bool history_asked;   /* for its first durations */
+	bool ran_alone;       /* nothing was to follow its last run */
 
 	DurationModel durations;
 	WallTime expected_since;
@@ -226,7 +228,7 @@ struct Job {
 	WallTime stale_at;
 	bool stale;
 	Timer stale_check;
-	int64_t outcomes[RUN_STATE_COUNT];
+	uint32_t outcomes[RUN_STATE_COUNT];
 
 	bool unsaved;
 };

@@ -109,8 +109,8 @@ void run_finish(Run *run)
 	Job *job = run->job;
 
 	run_enter_ended(run);
-	g_clear_pointer(&job->last, run_unref);
-	job->last = run_ref(run);
+	job_set_last(job, &run->record);
+	job->ran_alone = run->request.only;
 	changes_note_end(run);
 	job->inherited_success = false;
 	job->draining = job->draining && job->slots[SLOT_ACTIVE];

@@ -25,7 +25,7 @@ void pool_free(Pool *pool)
 
 bool pool_has_queue(const Pool *pool)
 {
-	return pool && pool->queue && !g_sequence_is_empty(pool->queue);
+	return pool && pool->queue;
 }
 
 void pool_mark_dirty(Runs *runs, Pool *pool)
@@ -46,9 +46,12 @@ void pools_offer_to(Run *run)
 
 void pool_offer_slots(Pool *pool)
 {
+	pool->dirty = false;
+	if (!pool->queue)
+		return;
+
 	GSequenceIter *place = g_sequence_get_begin_iter(pool->queue);
 
-	pool->dirty = false;
 	for (int64_t free = pool->limit - pool->taken; free > 0 && !g_sequence_iter_is_end(place);
 	     free--, place = g_sequence_iter_next(place))
 		pools_offer_to(g_sequence_get(place));
@@ -105,10 +108,19 @@ Reason pools_obstacle(const Run *run)
 	return has_room(run->pool, run->pool_place) ? REASON_NONE : REASON_POOL;
 }
 
+static void leave_queue(Pool *pool, GSequenceIter **place)
+{
+	if (!*place)
+		return;
+	g_clear_pointer(place, g_sequence_remove);
+	if (g_sequence_is_empty(pool->queue))
+		g_clear_pointer(&pool->queue, g_sequence_free);
+}
+
 void pools_leave_queues(Run *run)
 {
-	g_clear_pointer(&run->target_place, g_sequence_remove);
-	g_clear_pointer(&run->pool_place, g_sequence_remove);
+	leave_queue(&use_of(run)->turns, &run->target_place);
+	leave_queue(run->pool, &run->pool_place);
 }
 
 void pools_take_slots(Run *run)

@@ -12,15 +12,15 @@ void run_mark_unsaved(Run *run)
 	run->unsaved = true;
 }
 
-Run *run_alloc(Job *job, bool ended)
+Run *run_alloc(Job *job, const RunRecord *record)
 {
 	Run *run = g_rc_box_new0(Run);
 
 	*run = (Run){
-		.record = { .job = g_strdup(job->name), .attempt = 1 },
+		.record = run_record_copy(record),
 		.runs = job->runs,
 		.job = job,
-		.phase = ended ? PHASE_ENDED : PHASE_BLOCKED,
+		.phase = run_state_ended(record->state) ? PHASE_ENDED : PHASE_BLOCKED,
 		.timer = { .ring = ring, .owner = run },
 		.wait = { .released_at = TIME_NEVER,
 			  .since = TIME_NEVER,
@@ -38,12 +38,7 @@ static void run_clear(void *data)
 {
 	Run *run = data;
 
-	g_free(run->record.job);
-	g_free(run->record.message);
-	g_free(run->record.blocker);
-	g_free(run->record.requested_by);
-	g_free(run->record.external_id);
-	g_free(run->record.url);
+	run_record_clear(&run->record);
 	g_free(run->attempts.detail);
 	g_free(run->attempts.changed_upstreams);
 	g_clear_pointer(&run->request.ids, g_array_unref);
@@ -70,11 +65,12 @@ void run_enlist(Run *run)
 
 Run *run_new(Job *job, Wave wave, Cause cause, WallTime due_at)
 {
-	Run *run = run_alloc(job, false);
+	Run *run = run_alloc(job, &(RunRecord){ .id = ++job->runs->last_run_id,
+						.job = job->name,
+						.cause = cause,
+						.attempt = 1,
+						.due_at = due_at });
 
-	run->record.id = ++job->runs->last_run_id;
-	run->record.cause = cause;
-	run->record.due_at = due_at;
 	run->wave = wave;
 	run->definition = job->identities[SAME_WORK];
 	run->changed = true;

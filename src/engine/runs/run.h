@@ -4,7 +4,7 @@
 #include "engine/runs/model.h"
 
 void run_mark_unsaved(Run *run);
-Run *run_alloc(Job *job, bool ended);
+Run *run_alloc(Job *job, const RunRecord *record);
 Run *run_ref(Run *run);
 void run_unref(Run *run);
 void run_enlist(Run *run);

@@ -67,7 +67,7 @@ static void record_end(Job *job, bool succeeded)
 
 static void record_obstacle(Job *job, const LastObservation *last)
 {
-	if (job->last && job->last->record.reason == last->obstacle)
+	if (job->last && job->last->reason == last->obstacle)
 		return;
 
 	Run *run = begin_run(job);

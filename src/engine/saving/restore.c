@@ -131,22 +131,6 @@ bool saving_restore_entry(Runs *runs, const StateEntry *entry, GError **error)
 	return fail(error, "the saved state of '%s' cannot be read", entry->key);
 }
 
-static Run *read_record(Runs *runs, const SavedRun *saved)
-{
-	const RunRecord *record = saved->record;
-	Run *run = run_alloc(job_get(runs, record->job), run_state_ended(record->state));
-	char *job = run->record.job;
-
-	run->record = *record;
-	run->record.job = job;
-	run->record.message = g_strdup(record->message);
-	run->record.blocker = g_strdup(record->blocker);
-	run->record.requested_by = g_strdup(record->requested_by);
-	run->record.external_id = g_strdup(record->external_id);
-	run->record.url = g_strdup(record->url);
-	return run;
-}
-
 /* Whether its start had been answered or not, the next thing is to read. */
 static void resume_following(Run *run)
 {
@@ -197,16 +181,17 @@ static bool read_progress(Run *run, const SavedRun *saved)
 
 bool saving_restore_run(Runs *runs, const SavedRun *saved, GError **error)
 {
-	Run *run = read_record(runs, saved);
-	bool readable = true;
+	Job *job = job_get(runs, saved->record->job);
 
-	runs->last_run_id = MAX(runs->last_run_id, run->record.id);
-	if (run_state_ended(run->record.state)) {
-		g_clear_pointer(&run->job->last, run_unref);
-		run->job->last = run_ref(run);
-	} else {
-		readable = read_progress(run, saved);
+	runs->last_run_id = MAX(runs->last_run_id, saved->record->id);
+	if (run_state_ended(saved->record->state)) {
+		job_set_last(job, saved->record);
+		return true;
 	}
+
+	Run *run = run_alloc(job, saved->record);
+	const bool readable = read_progress(run, saved);
+
 	run_unref(run);
 	return readable ||
 	       fail(error, "the saved state of run %" PRId64 " cannot be read", saved->record->id);

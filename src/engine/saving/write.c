@@ -93,8 +93,7 @@ static void write_job(Saving *saving, Job *job)
 			json_object_set_new(
 				object, hold_keys[scope],
 				fields_write(hold_fields, job->holds[scope], job_now(job)));
-	put_entry(saving, "job", job->name, json_compact(object),
-		  job->last ? job->last->record.id : 0);
+	put_entry(saving, "job", job->name, json_compact(object), job->last ? job->last->id : 0);
 	job->unsaved = false;
 }
 

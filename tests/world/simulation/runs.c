@@ -265,6 +265,8 @@ static GPtrArray *with_news(Simulation *simulation, const GPtrArray *stored)
 		const ModelRun *run = model_run(simulation, stored->pdata[i]);
 		const RunRecord *record = &run->stored->record;
 
+		if (g_ptr_array_find(changed, stored->pdata[i], NULL))
+			continue;
 		if (!run_state_ended(run->state))
 			g_ptr_array_add(changed, stored->pdata[i]);
 		else if (record->state != run->state || record->reason != run->reason)
