@@ -296,6 +296,12 @@ static bool is_deferred_anew(const Trigger *trigger, const LastObservation *last
 		(before && until && before / SECOND != until / SECOND));
 }
 
+/* The execution that a forced start was to displace may have been put off just before. */
+static Evidence deferral(const Trigger *trigger)
+{
+	return (Evidence){ OUTCOME_DEFERRED, .doubtful = trigger->forced && !trigger->seen_busy };
+}
+
 static Evidence weigh_stamps(const Trigger *trigger, const Target *target, Stamps stamps)
 {
 	const LastObservation *last = &target->last_observation;
@@ -310,7 +316,7 @@ static Evidence weigh_stamps(const Trigger *trigger, const Target *target, Stamp
 		evidence.suspect = trigger->forced || last->obstacle == REASON_PAUSED ||
 				   account->clock->now.tick < account->suspect_until;
 	} else if (is_deferred_anew(trigger, last)) {
-		evidence = (Evidence){ OUTCOME_DEFERRED };
+		evidence = deferral(trigger);
 	} else {
 		evidence.outcome =
 			last->outcome == OUTCOME_CANCELLED ? OUTCOME_CANCELLED : OUTCOME_FAILED;
@@ -338,7 +344,7 @@ Evidence evidence_weigh(const Trigger *trigger, const Target *target)
 	if (latest(stamps))
 		return weigh_stamps(trigger, target, stamps);
 	if (is_deferred_anew(trigger, last))
-		return (Evidence){ OUTCOME_DEFERRED };
+		return deferral(trigger);
 
 	/* With no time to go by, a state that is as before the start may be that very one. */
 	const bool as_before = trigger->had_ended &&
@@ -351,11 +357,16 @@ Evidence evidence_weigh(const Trigger *trigger, const Target *target)
 	return (Evidence){ trigger->history.outcome };
 }
 
+/* By the vendor's clock, as noted then if possible: ours may have been stepped across a restart. */
+WallTime evidence_sent_at(const Trigger *trigger, const Target *target)
+{
+	return trigger->earliest ? trigger->earliest
+				 : evidence_vendor_time(target->account, trigger->sent_at);
+}
+
 static bool began_since(const Execution *execution, const Trigger *trigger, const Target *target)
 {
-	const WallTime earliest = trigger->earliest
-					  ? trigger->earliest
-					  : evidence_vendor_time(target->account, trigger->sent_at);
+	const WallTime earliest = evidence_sent_at(trigger, target);
 
 	if (target->traits->by_handle)
 		return true;

@@ -59,6 +59,7 @@ bool evidence_stays_unreadable(Target *target, Millis length);
 Stamps evidence_present_stamps(const Target *target);
 bool evidence_lie_ahead(const Target *target, Stamps stamps);
 Trigger evidence_baseline(const Target *target);
+WallTime evidence_sent_at(const Trigger *trigger, const Target *target);
 void evidence_note_busy(Trigger *trigger, const Target *target);
 bool evidence_is_quiet(Trigger *trigger, Target *target, Tick from, Millis length);
 bool evidence_has_new_stamp(const Trigger *trigger, const Target *target);

@@ -96,6 +96,16 @@ static void take_state(Target *target, const Observation *observation, Stamps st
 	track_execution(target);
 }
 
+/* A reply that a later one has overtaken may be the only sign that an execution took place. */
+static void take_late_reply(Target *target, const Observation *observation, Moment asked)
+{
+	if (observation->activity != ACTIVITY_BUSY || moment_after(target->busy_seen, asked) ||
+	    stamps_moved(target->last_observation.stamps, observation->stamps))
+		return;
+	target->busy_seen = asked;
+	target_mark_updated(target);
+}
+
 /* Returns the target, unless it is none of ours or more recent things are known of it. */
 Target *target_observe(Account *account, const JobKind *kind, const Observation *observation,
 		       Moment asked, int64_t page)
@@ -103,8 +113,11 @@ Target *target_observe(Account *account, const JobKind *kind, const Observation 
 	Target *target = identify(account, kind, observation);
 	Stamps stamps;
 
-	if (!target || moment_after(target->last_observation.asked, asked) ||
-	    !evidence_admit(target, observation, asked, &stamps))
+	if (target && moment_after(target->last_observation.asked, asked)) {
+		take_late_reply(target, observation, asked);
+		return NULL;
+	}
+	if (!target || !evidence_admit(target, observation, asked, &stamps))
 		return NULL;
 
 	LastObservation *last = &target->last_observation;

@@ -8,6 +8,7 @@
 
 /* How long a stop may take, and how long a slot is kept for what cannot be seen to run. */
 #define PATIENCE (30 * MINUTE)
+#define SAVE_INTERVAL (5 * MINUTE) /* of the sightings of one that runs on */
 #define FIRST_STOP_INTERVAL (10 * SECOND)
 #define LONGEST_STOP_INTERVAL (5 * MINUTE)
 
@@ -122,6 +123,18 @@ static bool is_seen_running(const TargetUse *use)
 	       (last->activity == ACTIVITY_BUSY && !abandoned->only_if_up);
 }
 
+static void note_running(TargetUse *use)
+{
+	AbandonedExecution *abandoned = use->abandoned;
+	const Tick until = use->target->last_observation.at + PATIENCE;
+
+	evidence_note_busy(&abandoned->trigger, use->target);
+	if (abandoned->kept_until >= until)
+		return;
+	abandoned->kept_until = until + SAVE_INTERVAL;
+	use_mark_unsaved(use);
+}
+
 static bool is_over(TargetUse *use)
 {
 	Target *target = use->target;
@@ -134,7 +147,7 @@ static bool is_over(TargetUse *use)
 		return target->last_observation.obstacle == REASON_NOT_FOUND &&
 		       evidence_stays_unreadable(target, GRACE);
 	if (is_seen_running(use)) {
-		evidence_note_busy(trigger, target);
+		note_running(use);
 		return false;
 	}
 
@@ -173,14 +186,14 @@ static void pursue_stop(TargetUse *use)
 
 static void mind_deadline(TargetUse *use)
 {
-	const Target *target = use->target;
 	AbandonedExecution *abandoned = use->abandoned;
 
 	if (abandoned->stop_owed)
 		alerts_not_stopped(use);
 	abandoned->stop_owed = false;
-	if (is_seen_running(use) && target->last_observation.at > abandoned->deadline - PATIENCE) {
-		abandoned->deadline = use->runs->clock->now.tick + PATIENCE;
+	if (abandoned->kept_until > use->runs->clock->now.tick) {
+		abandoned->deadline = abandoned->kept_until;
+		timer_set(&use->runs->clock->timers, &abandoned->timer, abandoned->deadline);
 		use_mark_unsaved(use);
 	} else {
 		abandoned_end(use);

@@ -25,12 +25,32 @@ static void confirm(Run *run)
 	run_mark_unsaved(run);
 }
 
-static void see_busy(Run *run)
+static void describe_running(Run *run)
 {
-	evidence_note_busy(&run->trigger, run->target);
 	confirm(run);
 	run_describe(run, RUN_RUNNING, REASON_NONE, NULL, "The %s is under way.",
 		     run->target->traits->execution);
+}
+
+static void see_busy(Run *run)
+{
+	evidence_note_busy(&run->trigger, run->target);
+	describe_running(run);
+}
+
+/* It is saved at once, since the next read may come after a crash. */
+void follow_note_sighting(Run *run)
+{
+	Trigger *trigger = &run->trigger;
+	const bool counts = !trigger->forced || (run->phase == PHASE_FOLLOWING &&
+						 (trigger->accepted || trigger->repeated));
+
+	if (!counts || trigger->seen_busy ||
+	    !moment_after(run->target->busy_seen,
+			  trigger->forced ? trigger->answered : trigger->idle_seen))
+		return;
+	evidence_note_busy(trigger, run->target);
+	run_mark_unsaved(run);
 }
 
 static bool may_repeat(const Run *run)
@@ -314,18 +334,14 @@ void follow_consider(Run *run)
 		confirm(run);
 	trigger_refresh_limits(run);
 
-	const bool forced_doubt = trigger->forced && !trigger->accepted && !trigger->repeated;
-
-	/* At once, so that it is saved: the next read may come after a crash. */
-	if (!forced_doubt && !trigger->seen_busy &&
-	    moment_after(target->busy_seen,
-			 trigger->forced ? trigger->answered : trigger->idle_seen))
-		see_busy(run);
+	follow_note_sighting(run);
+	if (trigger->seen_busy)
+		describe_running(run);
 
 	if (trigger->history.outcome != OUTCOME_NONE &&
 	    trigger->history.outcome != OUTCOME_DEFERRED)
 		verdict_reach(run, trigger->history.outcome);
-	else if (forced_doubt)
+	else if (trigger->forced && !trigger->accepted && !trigger->repeated)
 		judge_forced_doubt(run);
 	else if (moment_after(target->last_observation.asked, trigger->answered))
 		judge_observation(run);

@@ -3,4 +3,5 @@
 
 #include "engine/runs/model.h"
 
+void follow_note_sighting(Run *run);
 void follow_consider(Run *run);

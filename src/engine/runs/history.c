@@ -37,7 +37,7 @@ bool history_read(Run *run, Tick since, bool needed)
 			    .scope = READ_HISTORY,
 			    .subject = target->key,
 			    .handle = target->handle,
-			    .since = evidence_vendor_time(account, run->trigger.sent_at),
+			    .since = evidence_sent_at(&run->trigger, target),
 			    .until = evidence_vendor_time(account, now),
 			    .needed = needed };
 

@@ -40,6 +40,7 @@ typedef struct {
 	Trigger trigger;
 	Tick unseen_until; /* it may still show itself before then */
 	Tick deadline;     /* to be stopped, or to be seen running, by */
+	Tick kept_until;   /* since it was seen running */
 	bool stop_owed;
 	bool stop_at_once; /* without waiting to see it run */
 	int64_t stops;
@@ -214,7 +215,9 @@ struct Job {
 	LastWork work;
 	Audit audit;
 	Deadline deadline;
-	Basis basis;          /* of its latest success */
+	GPtrArray
+		*excepting; /* of it and all it needs, a JobConfig for each `except`; may be NULL */
+	Basis basis;        /* of its latest success */
 	WallTime started_for; /* the latest deadline that it was started for */
 	bool history_asked;   /* for its first durations */
 	bool ran_alone;       /* nothing was to follow its last run */

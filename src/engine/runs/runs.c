@@ -156,6 +156,8 @@ static void decide(Run *run, bool offered)
 {
 	if (run->phase <= PHASE_PRECHECK)
 		launch_consider(run, offered);
+	else if (run->phase == PHASE_STARTING)
+		follow_note_sighting(run);
 	else if (run->phase == PHASE_FOLLOWING)
 		follow_consider(run);
 	run_unref(run);

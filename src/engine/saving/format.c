@@ -73,6 +73,7 @@ const Field abandoned_fields[] = {
 	{ "only_if_up", FIELD_FLAG, offsetof(AbandonedExecution, only_if_up) },
 	{ "unseen_until", FIELD_TICK, offsetof(AbandonedExecution, unseen_until) },
 	{ "deadline", FIELD_TICK, offsetof(AbandonedExecution, deadline) },
+	{ "kept_until", FIELD_TICK, offsetof(AbandonedExecution, kept_until) },
 	{ "stop_owed", FIELD_FLAG, offsetof(AbandonedExecution, stop_owed) },
 	{ NULL },
 };

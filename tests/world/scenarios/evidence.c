@@ -329,6 +329,82 @@ static void webhook_of_one_group_does_not_slow_another(void)
 	assert_asked(w, "b", 0, sync_of(w, "a", 0)->ended_at, 15 * SECOND);
 }
 
+static void overtaken_reply_still_shows_that_the_sync_ran(void)
+{
+	g_autoptr(World) w = boot(JOB("a", "") JOB("b", "after = a"));
+
+	next_sync(w, "a", (Plan){ 2 * SECOND, ENDS_SILENTLY });
+	request(w, "a");
+	world_run(w, SECOND / 2);
+	network_inject(w->network, (Fault){ .match = "GET", .slow = 20 * SECOND, .times = 1 });
+
+	world_run(w, HOUR);
+	assert_runs(w, "a", "failed:interrupted");
+	assert_triggers(w, "a", 1);
+}
+
+static void sync_that_is_seen_before_its_trigger_is_answered_outlasts_a_crash(void)
+{
+	g_autoptr(World) w = boot(JOB("a", "") "[job watch]\nconnector = a\naction = watch\n" STEP(
+		"b", "after = watch"));
+
+	next_sync(w, "a", (Plan){ 10 * SECOND, ENDS_SILENTLY });
+	network_inject(w->network, (Fault){ .match = "POST", .slow = 20 * SECOND, .times = 1 });
+	request(w, "a");
+	world_run(w, 8 * SECOND);
+	world_restart(w, MINUTE);
+	world_run(w, HOUR);
+	assert_runs(w, "a", "failed:interrupted");
+	assert_triggers(w, "a", 1);
+}
+
+static void deferral_of_the_displaced_sync_is_not_ours(void)
+{
+	g_autoptr(World) w = boot(JOB("a", ""));
+
+	next_sync(w, "a", (Plan){ 10 * SECOND, ENDS_RESCHEDULED, .deferral = -SECOND });
+	next_sync(w, "a", (Plan){ 5 * SECOND, .delay = 70 * SECOND });
+	request(w, "a");
+	world_run(w, 9 * SECOND);
+	network_inject(w->network, (Fault){ .match = "POST", .delayed = 2 * SECOND, .times = 1 });
+	request_with(w, "a", (RunRequest){ .force = true });
+	world_run(w, HOUR);
+	assert_runs(w, "a", "cancelled:superseded succeeded");
+	assert_triggers(w, "a", 2);
+}
+
+static void history_is_searched_by_the_vendors_time_of_the_trigger(void)
+{
+	g_autoptr(World) w = boot_with_history(JOB("a", ""));
+
+	next_sync(w, "a", (Plan){ SECOND, .stamp_lag = TIME_NEVER });
+	request(w, "a");
+	world_run(w, SECOND / 2);
+	world_crash(w);
+	world_run(w, 15 * MINUTE);
+	world_step_clock(w, -15 * MINUTE);
+	world_restart(w, 0);
+	world_run(w, HOUR);
+	assert_runs(w, "a", "succeeded");
+	assert_triggers(w, "a", 1);
+}
+
+static void cancelled_sync_keeps_its_slot_through_a_restart_and_an_outage(void)
+{
+	g_autoptr(World) w = boot(POOL_OF_ONE JOB("a", "pool = p") STEP("b", "pool = p"));
+
+	next_sync(w, "a", (Plan){ 2 * HOUR });
+	request(w, "a");
+	world_run(w, MINUTE);
+	cancel(w, "a");
+	request(w, "b");
+	world_run(w, 28 * MINUTE);
+	network_inject(w->network, (Fault){ FAULT_500, .lasts = 10 * MINUTE });
+	world_restart(w, SECOND);
+	world_run(w, 3 * HOUR);
+	assert_asked(w, "b", 0, sync_of(w, "a", 0)->ended_at, 5 * MINUTE);
+}
+
 const Scenario evidence_scenarios[] = {
 	SCENARIO(stamp_from_before_the_trigger_is_not_ours),
 	SCENARIO(late_stamp_of_an_unseen_sync_is_not_ours),
@@ -350,5 +426,10 @@ const Scenario evidence_scenarios[] = {
 	SCENARIO(slow_or_lost_reply_to_a_forced_start_is_followed),
 	SCENARIO(slot_is_free_once_a_cancelled_sync_has_ended),
 	SCENARIO(webhook_of_one_group_does_not_slow_another),
+	SCENARIO(overtaken_reply_still_shows_that_the_sync_ran),
+	SCENARIO(sync_that_is_seen_before_its_trigger_is_answered_outlasts_a_crash),
+	SCENARIO(deferral_of_the_displaced_sync_is_not_ours),
+	SCENARIO(history_is_searched_by_the_vendors_time_of_the_trigger),
+	SCENARIO(cancelled_sync_keeps_its_slot_through_a_restart_and_an_outage),
 	{ 0 },
 };
