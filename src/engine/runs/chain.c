@@ -30,7 +30,7 @@ Run *chain_join(Job *job, Wave wave, Cause cause, WallTime due_at)
 		run->wave = wave;
 		run->record.due_at = due_at;
 		pools_requeue(run);
-		run_mark_dirty(run);
+		job_mark_dirty(job);
 		run_mark_unsaved(run);
 	}
 	basis_note_due(run);

@@ -300,6 +300,12 @@ static bool is_blocked(Run *run)
 {
 	const bool deferred = run->wait.delayed_for == REASON_RESCHEDULED;
 
+	/* An upstream may have got a run during the jitter. */
+	if (run->wait.delayed_for == REASON_JITTER && run->wait.not_before <= run_now(run).tick) {
+		run->wait.delayed_for = REASON_NONE;
+		run->wait.ready = false;
+	}
+
 	/* A deferral shows through a hold, since some downstream jobs do not wait for one. */
 	const bool blocked = (deferred && wait_for_own_time(run)) ||
 			     wait_for_hold_or_blackout(run) || wait_for_other_runs(run) ||

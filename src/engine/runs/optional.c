@@ -45,6 +45,11 @@ bool optional_holds_back(Run *run, Job *upstream)
 				continue;
 			if (is_getting_on(other))
 				return true;
+			/* What it waited for may be over, so it decides first. */
+			if (other->dirty) {
+				run_mark_dirty(run);
+				return true;
+			}
 			next = other->record.reason == REASON_UPSTREAM
 				       ? job_find(job->runs, other->record.blocker, false, NULL)
 				       : NULL;

@@ -218,6 +218,27 @@ static void jobs_that_are_marked_together_do_not_start_each_other(void)
 	assert_runs(w, "c", "skipped:upstream_failed succeeded skipped:upstream_failed");
 }
 
+static void optional_upstream_is_waited_for_from_one_wait_into_the_next(void)
+{
+	g_autoptr(World) w = boot(STEP("m", AT_NOON "after_optional = n") JOB("a", AT_NOON)
+					  JOB("n", AT_NOON "after = a\njitter = 10m"));
+
+	world_run(w, HOUR);
+	assert_asked(w, "m", 0, sync_of(w, "n", 0)->ended_at, 15 * SECOND);
+}
+
+static void upstream_that_starts_during_the_jitter_is_waited_for(void)
+{
+	g_autoptr(World) w = boot(JOB("n", "") JOB("m", "after_optional = n")
+					  STEP("z", AT_NOON "after = m\njitter = 10m"));
+
+	next_sync(w, "n", (Plan){ 65 * SECOND });
+	next_sync(w, "m", (Plan){ 20 * MINUTE });
+	request(w, "n");
+	world_run(w, HOUR);
+	assert_asked(w, "z", 0, sync_of(w, "m", 0)->ended_at, MINUTE);
+}
+
 const Scenario pipeline_scenarios[] = {
 	SCENARIO(nothing_is_due_missed_or_stale_on_excepted_days),
 	SCENARIO(request_ignores_except_but_not_a_blackout),
@@ -232,5 +253,7 @@ const Scenario pipeline_scenarios[] = {
 	SCENARIO(backfill_merges_with_no_other_due_time),
 	SCENARIO(mark_lets_the_chain_go_on),
 	SCENARIO(jobs_that_are_marked_together_do_not_start_each_other),
+	SCENARIO(optional_upstream_is_waited_for_from_one_wait_into_the_next),
+	SCENARIO(upstream_that_starts_during_the_jitter_is_waited_for),
 	{ 0 },
 };
