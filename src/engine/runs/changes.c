@@ -26,8 +26,10 @@ static bool has_changed(Job *upstream, const Job *job)
 	const TargetUse *use = use_find(job->runs, job_target(upstream));
 
 	/* No audit can vouch for a target while an execution is under way. */
+	const bool executing = use && use->owner && use->owner->phase >= PHASE_STARTING;
+
 	return upstream->last_change > job->work.changes_seen || (use && use->abandoned) ||
-	       (active && audit_is_possible(upstream));
+	       ((active || executing) && audit_is_possible(upstream));
 }
 
 void changes_note_end(Run *run)

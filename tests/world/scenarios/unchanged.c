@@ -160,6 +160,21 @@ static void volumes_are_read_only_where_a_job_needs_them(void)
 	g_assert_cmpint(network_count(w->network, "sync-history", 0, TIME_NEVER), ==, 0);
 }
 
+static void run_of_another_job_on_the_upstreams_target_counts(void)
+{
+	g_autoptr(World) w =
+		quiet("[job t]\ntransformation = t\n[job twin]\ntransformation = t\n" STEP(
+			"m", SKIPS HOURLY "after = t"));
+
+	request(w, "t");
+	world_run(w, 80 * MINUTE);
+	next_sync(w, "t", (Plan){ .delay = 12 * MINUTE });
+	world_run(w, 5 * MINUTE);
+	request(w, "twin");
+	world_run(w, 10 * MINUTE);
+	assert_runs(w, "m", "succeeded succeeded succeeded");
+}
+
 const Scenario unchanged_scenarios[] = {
 	SCENARIO(skip_passes_down_as_a_quiet_success_until_its_time_is_up),
 	SCENARIO(data_leads_to_one_run),
@@ -171,5 +186,6 @@ const Scenario unchanged_scenarios[] = {
 	SCENARIO(command_says_so_with_its_unchanged_exit),
 	SCENARIO(watched_sync_has_a_volume_too),
 	SCENARIO(volumes_are_read_only_where_a_job_needs_them),
+	SCENARIO(run_of_another_job_on_the_upstreams_target_counts),
 	{ 0 },
 };
