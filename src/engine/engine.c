@@ -74,6 +74,11 @@ void engine_copy_durations(Engine *engine, const Engine *from)
 		job_of(&engine->runs, job)->durations = job_of(&from->runs, job)->durations;
 }
 
+void engine_mute_warnings(Engine *engine)
+{
+	engine->runs.forecast.muted = true;
+}
+
 void engine_set_notifier_problem(Engine *engine, const char *notifier, const char *message, Now now)
 {
 	alerts_set_problem(engine_begin_event(engine, now), INCIDENT_NOTIFIER, notifier, message);

@@ -102,6 +102,9 @@ void engine_configure(Engine *engine, Config *config, Now now);
 /* From an engine with the same configuration, before the first engine_advance(). */
 void engine_copy_durations(Engine *engine, const Engine *from);
 
+/* For a dry run: no `at_risk` is raised, which spares a forecast at each change. */
+void engine_mute_warnings(Engine *engine);
+
 /* Of Rename: those that the latest engine_configure() found. */
 const GArray *engine_renames(const Engine *engine);
 

@@ -36,6 +36,13 @@ void basis_inherit(Job *job)
 	job->basis = job_is_source(job) ? basis_from(job, job->last_success) : UNKNOWN_BASIS;
 }
 
+/* A person has found its latest result wrong, so that meets no deadline. */
+void basis_disown(Job *job)
+{
+	job->basis = UNKNOWN_BASIS;
+	job->deadline.met_at = TIME_NONE;
+}
+
 static Basis basis_of(const Job *job)
 {
 	if (job->basis.sources[0].from != TIME_NONE)

@@ -20,3 +20,4 @@ bool job_meets(const Job *job, Period period);
 
 /* Its last success is someone else's, so only a source's is known to be built on fresh data. */
 void basis_inherit(Job *job);
+void basis_disown(Job *job);

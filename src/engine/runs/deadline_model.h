@@ -81,6 +81,7 @@ typedef struct {
 
 	Timer timer; /* for the next review of the deadlines */
 	bool due;
+	bool muted; /* no risk is told of, so a change needs no review */
 	Tick reviewed_at;
 	Tick awake_at;       /* no risk is told of before */
 	Tick learning_until; /* no wave begins before, while histories are being read */

@@ -8,15 +8,20 @@
 
 #define NEAR (12 * HOUR) /* the time of day alone is clear */
 
-static ShortText clock_text(const Job *job, WallTime time)
+static Millis precision(const Job *job)
 {
 	const Period period = job->deadline.coming;
+
+	return period.until - period.from < 10 * MINUTE ? SECOND : MINUTE;
+}
+
+static ShortText clock_text(const Job *job, WallTime time)
+{
 	const Millis distance = ABS(time - job_now(job).wall);
-	const bool seconds = period.until - period.from < 10 * MINUTE;
 	g_autofree char *format = g_strconcat(distance < NEAR      ? ""
 					      : distance < 6 * DAY ? "%a "
 								   : "%F ",
-					      seconds ? "%T" : "%R", NULL);
+					      precision(job) == SECOND ? "%T" : "%R", NULL);
 
 	return zoned_time_text(time, job->config->zone, format);
 }
@@ -86,6 +91,9 @@ char *deadline_text(const Job *job, DeadlineState state)
 
 	const Job *blamed = awaited->origin->job;
 	const bool late = state == DEADLINE_LATE;
+	/* A narrow miss must not read as being on time. */
+	const WallTime shown_at =
+		expected_at > at ? MAX(expected_at, at + precision(job)) : expected_at;
 	g_autofree char *cause = cause_text(job, awaited->origin);
 	GString *text = g_string_new(NULL);
 
@@ -95,7 +103,7 @@ char *deadline_text(const Job *job, DeadlineState state)
 		g_string_append(text, "will not be ready without help");
 	else
 		g_string_append_printf(text, "%sexpected at %s", late ? "is " : "",
-				       clock_text(job, expected_at).s);
+				       clock_text(job, shown_at).s);
 	g_string_append_printf(text, "%s %s %s.", state == DEADLINE_ON_TRACK ? ";" : ", because",
 			       blamed == job ? "it" : blamed->name, cause);
 	return g_string_free(text, false);

@@ -9,6 +9,9 @@
 #include "engine/runs/job.h"
 #include "engine/runs/lead_time.h"
 #include "engine/runs/run.h"
+#include "engine/runs/sweep.h"
+
+#include <string.h>
 
 #define JOBS_FORECAST_PER_MILLI 5 /* keeps forecasts to a small share of the time */
 #define LOOKS_BEFORE_DEADLINE 60  /* while runs are under way, but one a minute at least */
@@ -41,10 +44,40 @@ static GPtrArray *required_jobs(Job *job)
 
 /* When they fall due */
 
-static bool any_is_excepted(const GPtrArray *jobs, WallTime time)
+static gboolean has_same_days(const void *left, const void *right)
 {
-	FOR_EACH(const Job, job, jobs)
-		if (job_is_excepted(job->config, time))
+	const JobConfig *a = left, *b = right;
+
+	return a->zone == b->zone && a->except->len == b->except->len &&
+	       memcmp(a->except->data, b->except->data, a->except->len * sizeof(void *)) == 0;
+}
+
+static void add_excepting(Job *job, const JobConfig *config)
+{
+	if (!job->excepting)
+		job->excepting = g_ptr_array_new();
+	if (!g_ptr_array_find_with_equal_func(job->excepting, config, has_same_days, NULL))
+		g_ptr_array_add(job->excepting, (void *)config);
+}
+
+static SweepOrder find_excepting(G_GNUC_UNUSED Sweep *sweep, Job *job)
+{
+	g_clear_pointer(&job->excepting, g_ptr_array_unref);
+	if (job->config->except)
+		add_excepting(job, job->config);
+	for (size_t i = 0; i < job_required_count(job); i++) {
+		const GPtrArray *above = job_upstream_at(job, i)->excepting;
+
+		for (size_t j = 0; above && j < above->len; j++)
+			add_excepting(job, above->pdata[j]);
+	}
+	return (SweepOrder){ 0 };
+}
+
+static bool is_excepted(const Job *job, WallTime time)
+{
+	for (size_t i = 0; job->excepting && i < job->excepting->len; i++)
+		if (job_is_excepted(job->excepting->pdata[i], time))
 			return true;
 	return false;
 }
@@ -53,13 +86,7 @@ static WallTime next_deadline(Job *job, WallTime after)
 {
 	WallTime next = job_next_deadline(job->config, after);
 
-	if (job->runs->config->calendars->len == 0)
-		return next;
-	job->runs->visit++;
-
-	g_autoptr(GPtrArray) jobs = required_jobs(job);
-
-	for (int count = 0; next != TIME_NEVER && any_is_excepted(jobs, next); count++)
+	for (int count = 0; next != TIME_NEVER && is_excepted(job, next); count++)
 		next = count < MOST_EXCEPTED ? job_next_deadline(job->config, next) : TIME_NEVER;
 	return next;
 }
@@ -105,6 +132,7 @@ static void ring(void *runs)
 
 void deadlines_configure(Runs *runs)
 {
+	sweep_run(&(Sweep){ runs, .reach = find_excepting });
 	g_ptr_array_set_size(runs->deadlines, 0);
 	FOR_EACH(Job, job, runs->jobs) {
 		const bool has_one = job->config && job->config->deadlines;
@@ -182,7 +210,7 @@ static void begin(Job *job, Period period, Wave *new_wave)
 
 	/* A source that it shares with another deadline may be under way. */
 	FOR_EACH(const Job, source, jobs)
-		if (source->started_for > job_now(job).wall)
+		if (job_is_started_for_deadlines(source) && source->started_for > job_now(job).wall)
 			wave = MIN(wave, source->feed_wave);
 	if (wave == NO_WAVE && *new_wave == NO_WAVE)
 		*new_wave = wave_begin(job->runs);
@@ -280,6 +308,22 @@ static void tell(Job *job, AlertEvent event)
 			deadline_text(job, deadline_state(job)));
 }
 
+/*
+ * A job that is stuck on a deadline of an earlier period is expected never, for that one's sake.
+ * That says little about this one until it draws near.
+ */
+static WallTime warning_time(const Job *job)
+{
+	const Period coming = job->deadline.coming;
+	const Expectation *awaited = deadline_awaited_run(job);
+	const WallTime awake_at = clock_wall(job->runs->clock, job->runs->forecast.awake_at);
+
+	if (!awaited || awaited->ends_at != TIME_NEVER ||
+	    outlook_of(awaited->origin->job)->urgency.deadline.until > coming.from)
+		return awake_at;
+	return MAX(awake_at, coming.until - MIN(DAY, (coming.until - coming.from) / 2));
+}
+
 /* Returns when to look again. */
 static WallTime watch(Job *job)
 {
@@ -288,10 +332,10 @@ static WallTime watch(Job *job)
 	const WallTime until = job->deadline.coming.until;
 	const WallTime next = MIN(until, outlook_of(job)->first_start_at);
 
-	if (job->deadline.met_at || incident_of(job))
+	if (job->deadline.met_at || incident_of(job) || forecast->muted)
 		return next;
-	if (deadline_state(job) == DEADLINE_AT_RISK && now.tick < forecast->awake_at)
-		return MIN(next, clock_wall(job->runs->clock, forecast->awake_at));
+	if (deadline_state(job) == DEADLINE_AT_RISK && now.wall < warning_time(job))
+		return MIN(next, warning_time(job));
 	if (deadline_state(job) == DEADLINE_AT_RISK)
 		tell(job, ALERT_AT_RISK);
 	else if (forecast->moving)
@@ -323,7 +367,8 @@ static WallTime review(Runs *runs)
 		lead_times_plan(runs);
 	while (learnt_at == TIME_NONE && begin_due(runs, &new_wave));
 
-	forecast_update(runs);
+	if (!runs->forecast.muted || missed->len > 0)
+		forecast_update(runs);
 	FOR_EACH(Job, job, missed) {
 		tell(job, ALERT_LATE);
 		notice_data(job);
@@ -350,6 +395,13 @@ void deadlines_step(Runs *runs, bool woken)
 		forecast->awake_at = now.tick + WAKING;
 	if (runs->deadlines->len == 0 || !(changed || forecast->due))
 		return;
+
+	if (forecast->muted && !forecast->due) {
+		FOR_EACH(Job, job, runs->unsaved_jobs)
+			if (job->config && job->config->deadlines)
+				notice_data(job);
+		return;
+	}
 
 	WallTime next = MIN(timer_time(&forecast->timer), clock_wall(runs->clock, rested_at));
 

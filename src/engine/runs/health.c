@@ -92,6 +92,8 @@ void health_note_end(Run *run)
 		/* A run that came due meanwhile is still owed. */
 		job->owed_since[0] = job->slots[SLOT_PENDING] ? job_now(job).wall : TIME_NONE;
 		job->owed_since[1] = TIME_NONE;
+	} else if (record->reason == REASON_MARKED) {
+		basis_disown(job);
 	}
 	job->unadopted = (blocker && blocker->unadopted) ||
 			 (record->reason == REASON_NOT_MANUAL && awaits_adoption(job));

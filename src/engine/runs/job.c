@@ -75,6 +75,7 @@ void job_free(Job *job)
 	for (HoldScope scope = 0; scope < HOLD_SCOPE_COUNT; scope++)
 		g_clear_pointer(&job->holds[scope], hold_free);
 	g_clear_pointer(&job->observers, g_hash_table_unref);
+	g_clear_pointer(&job->excepting, g_ptr_array_unref);
 	g_free(job->skipped_for);
 	g_free(job->rules);
 	g_free(job->name);

@@ -389,6 +389,40 @@ static void slow_run_is_told_to_those_who_ask(void)
 	assert_alerts(w, "slow:a recovered:a slow:c");
 }
 
+static void narrow_miss_does_not_read_as_on_time(void)
+{
+	g_autoptr(World) w = learnt_morning(MORNING);
+
+	next_sync(w, "long", (Plan){ 5 * HOUR });
+	world_run_until(w, DAY_OF("25", "06:59"));
+	assert_mentions(last_alert(w)->text, "due at 07:00 and expected at 07:01");
+}
+
+static void success_that_is_marked_failed_does_not_meet_it(void)
+{
+	g_autoptr(World) w = learnt_morning(MORNING);
+	g_autoptr(GArray) runs = g_array_new(false, false, sizeof(RunId));
+
+	world_run_until(w, DAY_OF("25", "06:58"));
+	engine_mark(world_engine(w), (const char *[]){ "report", NULL }, RUN_FAILED, "ana", runs,
+		    world_now(w), NULL);
+	world_run(w, HOUR);
+	assert_alerts(w, "failed:report at_risk:report late:report");
+}
+
+static void hold_that_lost_a_deadline_is_no_risk_yet_for_the_next_weeks(void)
+{
+	g_autoptr(World) w = boot(JOB("a", "ready_by = 0 13,14 * * mon")
+					  JOB("b", "after = a\nready_by = 0 14 * * mon"));
+
+	world_run_until(w, DAY_OF("04", "12:30"));
+	hold(w, "a", TIME_NEVER);
+	world_run_until(w, DAY_OF("10", "13:00"));
+	assert_alerts(w, "at_risk:a late:a");
+	world_run_until(w, DAY_OF("10", "15:00"));
+	assert_alerts(w, "at_risk:a late:a at_risk:b");
+}
+
 const Scenario deadline_scenarios[] = {
 	SCENARIO(each_source_starts_as_late_as_is_safe_and_the_rest_runs_once),
 	SCENARIO(forecast_names_the_next_start_and_end),
@@ -412,5 +446,8 @@ const Scenario deadline_scenarios[] = {
 	SCENARIO(deadline_returns_when_its_day_is_no_longer_excepted),
 	SCENARIO(pool_serves_the_nearest_deadline_then_the_longest_path),
 	SCENARIO(slow_run_is_told_to_those_who_ask),
+	SCENARIO(narrow_miss_does_not_read_as_on_time),
+	SCENARIO(success_that_is_marked_failed_does_not_meet_it),
+	SCENARIO(hold_that_lost_a_deadline_is_no_risk_yet_for_the_next_weeks),
 	{ 0 },
 };
