@@ -82,6 +82,15 @@ static bool is_fresh(const Simulation *simulation, const Lineage *lineage, size_
 	return true;
 }
 
+/* An edit that makes a source of it in mid-run does not change what it began from. */
+void note_lineage(const Simulation *simulation, ModelRun *run)
+{
+	if (!run->has_lineage || run->job->upstreams ||
+	    run->lineage.read_at[run->job - simulation->jobs])
+		run->lineage = lineage_now(simulation, run->job);
+	run->has_lineage = true;
+}
+
 /* Upstreams first, since one commit may hold a success and the start that it released. */
 void note_lineages(Simulation *simulation, const GPtrArray *changed)
 {
@@ -93,11 +102,9 @@ void note_lineages(Simulation *simulation, const GPtrArray *changed)
 
 			if (run->job != job)
 				continue;
-			if (record->state == RUN_STARTING ||
-			    (record_passed(record) && !run->has_lineage)) {
-				run->lineage = lineage_now(simulation, job);
-				run->has_lineage = true;
-			}
+			if ((record->state == RUN_STARTING && run->state != RUN_STARTING) ||
+			    (record_passed(record) && !run->has_lineage))
+				note_lineage(simulation, run);
 			if (!record_passed(record))
 				continue;
 			job->lineage = run->lineage;
@@ -131,7 +138,8 @@ static bool is_met_by_connector(const ModelJob *job, size_t deadline)
 	const WallTime from = deadline ? past_noon(minutes[deadline - 1]) : TIME_NONE;
 
 	return !job->upstreams &&
-	       (!job->last_success || (job->action == ACTION_WATCH && deadline == 0)) &&
+	       (!job->first_success || job->first_success > past_noon(minutes[deadline]) ||
+		(job->action == ACTION_WATCH && deadline == 0)) &&
 	       job->connector->succeeded_at > from;
 }
 

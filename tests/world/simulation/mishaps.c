@@ -168,8 +168,10 @@ static void mishap_clock(Simulation *simulation)
 	}
 
 	/* Only the wall clock can tell a new daemon how long it was down. */
-	if (!world->scheduler)
+	if (!world->scheduler) {
 		excuse_amnesia(simulation);
+		simulation->stepped_down_at = world->time->now;
+	}
 	world_step_clock(world, error - world->clock_error);
 }
 

@@ -59,7 +59,7 @@ typedef struct {
 	Tick watch_succeeded_at;
 	WallTime held_until;  /* TIME_NONE unless the store is certain to hold it */
 	int64_t passes_until; /* the last commit in which its latest run was a success */
-	WallTime last_success;
+	WallTime first_success, last_success;
 	Lineage lineage;        /* of that */
 	unsigned deadlines_met; /* a bit for each */
 	Tick worked_from;       /* when its latest success was triggered */
@@ -89,7 +89,8 @@ typedef struct {
 	int attempt;          /* as of the commit before */
 	Sync *sync;           /* the latest that was asked for it */
 	bool owes_stop;
-	bool confused; /* it was judged by an earlier sync, as is counted among the limits */
+	bool lost_sight; /* of its execution, for so long that its slot was given up */
+	bool confused;   /* it was judged by an earlier sync, as is counted among the limits */
 	int reloads, forces;
 	Lineage lineage;
 	bool has_lineage;
@@ -112,6 +113,7 @@ typedef struct {
 	Tick died_at;
 	Tick forgot_at; /* when it last died with something unsaved */
 	Tick disk_filled_at;
+	Tick stepped_down_at; /* when the clock last stepped while it was down */
 	bool calm;
 	bool clock_stepped;
 	bool clock_leapt;
@@ -179,6 +181,7 @@ void check_stops(Simulation *simulation);
 /* deadlines.c */
 void deadlines_invent(Simulation *simulation);
 void write_deadline(const ModelJob *job, GString *text);
+void note_lineage(const Simulation *simulation, ModelRun *run);
 void note_lineages(Simulation *simulation, const GPtrArray *changed);
 void check_deadlines(Simulation *simulation);
 bool needs_excepted_job(const Simulation *simulation, int index);
@@ -192,6 +195,9 @@ void check_recoveries(Simulation *simulation);
 
 /* Whether Fivetran's history would have told of the sync, had it been read. */
 bool history_tells(const Simulation *simulation, const Sync *sync);
+
+/* Whether its stamp is so close to the trigger that it could be from before it. */
+bool has_early_stamp(const Simulation *simulation, const Sync *sync, Tick triggered_at);
 
 /* Whether, since the sync was asked for, our key has lost access or no job has used the account. */
 bool was_shut_out(const Simulation *simulation, const Sync *sync);

@@ -38,7 +38,13 @@ static void check_upstream(Simulation *simulation, const ModelRun *skipped,
 		    sync->ended_at >= skipped->admitted_at || !has_changed_data(sync) ||
 		    (step && !is_known_step(simulation, upstream, sync, skipped->admitted_at)))
 			continue;
-		if (!sync->told_end_at && sync->last_told_at < skipped->job->worked_from)
+		/* One that moves no stamp leaves nothing for a new daemon to see. */
+		const bool forgotten = !sync->stamped &&
+				       sync->last_told_at <= simulation->died_at &&
+				       !history_tells(simulation, sync);
+
+		if (!sync->told_end_at &&
+		    (sync->last_told_at < skipped->job->worked_from || forgotten))
 			limit_met(simulation, LIMIT_UNTOLD_CHANGE);
 		else
 			violated(simulation, "no change skipped over",

@@ -90,8 +90,7 @@ static void check_readiness(Simulation *simulation, const ModelRun *run)
 }
 
 /* A job with no run of its own has the standing of its connector, whoever synced that. */
-static bool passes_by_connector(const Simulation *simulation, const ModelJob *upstream,
-				Millis within)
+static bool passes_by_connector(const ModelJob *upstream, Millis within)
 {
 	const Connector *connector = upstream->connector;
 	const Tick now = connector->account->time->now;
@@ -99,11 +98,9 @@ static bool passes_by_connector(const Simulation *simulation, const ModelJob *up
 	if (upstream->action == ACTION_RESYNC || upstream->kind == KIND_DBT ||
 	    upstream->kind == KIND_SERVICE || upstream->kind == KIND_COMMAND)
 		return false;
-	/* A time that was noted by a clock that had leapt ahead is pulled back to the present. */
 	if (within)
-		return simulation->clock_leapt ||
-		       connector->succeeded_at >=
-			       fake_account_clock(connector->account, now) - within - MINUTE;
+		return connector->succeeded_at >=
+		       fake_account_clock(connector->account, now) - within - MINUTE;
 	return !upstream->has_run;
 }
 
@@ -117,8 +114,14 @@ static void check_judgement(Simulation *simulation, const ModelJob *job)
 					    ? now - upstream->last_success <= job->upstream_within
 					    : upstream->passes_until >= simulation->world->commits;
 
-		if ((job->upstreams >> i & 1) && !passes &&
-		    !passes_by_connector(simulation, upstream, job->upstream_within))
+		if (!(job->upstreams >> i & 1) || passes ||
+		    passes_by_connector(upstream, job->upstream_within))
+			continue;
+		/* A time that was noted by a clock that had leapt ahead is pulled back to the
+		 * present. */
+		if (job->upstream_within && simulation->clock_leapt)
+			limit_met(simulation, LIMIT_CLOCK);
+		else
 			violated(simulation, "upstream failed",
 				 "%s starts, though %s does not pass", job->name, upstream->name);
 	}
@@ -138,6 +141,17 @@ static bool is_in_sight(const Simulation *simulation, const Sync *sync)
 		       OUT_OF_SIGHT;
 }
 
+static bool is_being_displaced(Simulation *simulation, const ModelRun *ended)
+{
+	if (is_over(ended->sync))
+		return false;
+	FOR_EACH(const StoredRun, stored, simulation->world->runs)
+		if (is_triggered(stored) && (model_asked(simulation, stored) & ASKED_FORCE) &&
+		    model_run(simulation, stored)->job->connector == ended->connector)
+			return true;
+	return false;
+}
+
 static const ModelJob *first_job_of(const Simulation *simulation, const ModelJob *job)
 {
 	const ModelJob *first = simulation->jobs;
@@ -153,18 +167,22 @@ static void check_pool(Simulation *simulation, const ModelRun *run)
 	RunId holder = 0;
 
 	for (size_t i = 0; i < simulation->world->runs->len; i++) {
-		const ModelRun *other = model_run(simulation, stored_at(simulation, i));
+		ModelRun *other = model_run(simulation, stored_at(simulation, i));
 		const StoredRun *stored = other->stored;
 
 		if (other->job->pool != run->job->pool)
 			continue;
+		other->lost_sight |= run_state_ended(stored->record.state) && other->sync &&
+				     (!is_in_sight(simulation, other->sync) ||
+				      is_being_displaced(simulation, other));
 		if (other != run && other->job->connector != run->job->connector &&
 		    occupies_slot(simulation, other)) {
 			const uint32_t bit =
 				bit_of(simulation, first_job_of(simulation, other->job));
 
 			taken |= bit;
-			if (is_triggered(stored) || is_in_sight(simulation, other->sync))
+			if (is_triggered(stored) ||
+			    (!other->lost_sight && is_in_sight(simulation, other->sync)))
 				in_sight |= bit;
 			holder = stored->record.id;
 		}
@@ -252,6 +270,8 @@ static void note_end(ModelRun *run, int64_t commit)
 	job->passes_until = record_passed(record) ? INT64_MAX : MIN(job->passes_until, commit);
 	if (record_passed(record))
 		job->last_success = record->ended_at;
+	if (!job->first_success)
+		job->first_success = job->last_success;
 	if (record->state == RUN_SUCCEEDED)
 		job->worked_from = MAX(job->worked_from, run->worked_from);
 }

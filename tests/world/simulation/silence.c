@@ -7,6 +7,8 @@
 /* Beyond any job's allowance for being late, with its jitter and its blackout. */
 #define OVERDUE_AFTER (100 * MINUTE)
 
+#define NEXT_YEAR "2028"
+
 void write_notifiers(Simulation *simulation, GString *text)
 {
 	const ModelJob *job = &simulation->jobs[between(simulation, 0, simulation->job_count - 1)];
@@ -110,9 +112,12 @@ static bool still_stands(Simulation *simulation, const StoredAlert *alert)
 	const ModelJob *job = job_named(simulation, alert->job);
 
 	/* Its next deadline is in a year, and only that one's data ends the alert. */
-	if (alert->event == ALERT_AT_RISK &&
-	    needs_excepted_job(simulation, (int)(job - simulation->jobs)))
-		return job->present;
+	if (alert->event == ALERT_AT_RISK && job->present &&
+	    strstr(alert->text, "is due at " NEXT_YEAR) &&
+	    view_of(simulation, job).deadline.state != DEADLINE_LATE) {
+		limit_met(simulation, LIMIT_FAR_WARNING);
+		return true;
+	}
 	if (alert->event == ALERT_LATE || alert->event == ALERT_AT_RISK)
 		return job->present && view_of(simulation, job).deadline.state == DEADLINE_LATE;
 	for (size_t i = 0; i < simulation->world->runs->len; i++) {
@@ -142,12 +147,17 @@ void check_recoveries(Simulation *simulation)
 /* When it was due for the second time since its last success, or TIME_NEVER. */
 static WallTime second_due(const Simulation *simulation, const ModelJob *job)
 {
+	/* A job with no run of its own has the standing of its connector. */
+	const WallTime succeeded_at =
+		job->has_run ? job->last_success
+			     : MAX(job->last_success,
+				   job->connector->succeeded_at - job->connector->account->skew);
 	WallTime noon;
 	int dues = 0;
 
 	time_parse("2027-01-04T12:00:00Z", &noon);
 	for (int minute = 0; job->every && minute < 60; minute += job->every)
-		if (noon + minute * MINUTE > job->last_success && ++dues == 2)
+		if (noon + minute * MINUTE > succeeded_at && ++dues == 2)
 			return noon + minute * MINUTE;
 	for (size_t i = 0; !job->every && i < simulation->world->runs->len; i++) {
 		const StoredRun *run = stored_at(simulation, i);

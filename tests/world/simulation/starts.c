@@ -64,6 +64,7 @@ static void check_trigger(Simulation *simulation, ModelRun *run)
 			 "run %d was made to %s, and %s is now to %s", (int)run->stored->record.id,
 			 action_words[run->action], run->job->name, action_words[run->job->action]);
 	run->retriggered_at = simulation->world->time->now;
+	note_lineage(simulation, run);
 }
 
 void check_sent(void *data, Call *call)
@@ -116,11 +117,13 @@ static void check_second_sync(Simulation *simulation, const ModelRun *run, const
 			       first->told_running_at <= simulation->forgot_at;
 	const bool told = (first->told_running_at && first->told_running_at < run->retriggered_at &&
 			   !forgotten) ||
-			  (first->told_end_at && first->told_end_at < run->retriggered_at);
+			  (first->told_end_at && first->told_end_at < run->retriggered_at &&
+			   !has_early_stamp(simulation, first, first->asked_at));
 
 	if (was_rescheduled_since(first))
 		return;
-	if (first->connector->kind == KIND_CONNECTOR && !told && !history_tells(simulation, first))
+	if (first->connector->kind == KIND_CONNECTOR && !told &&
+	    (first->began_at > run->retriggered_at || !history_tells(simulation, first)))
 		limit_met(simulation, LIMIT_SECOND_SYNC);
 	else
 		violated(simulation, "no double start", "run %d starts its %s a second time",
@@ -173,6 +176,20 @@ void check_served(void *data, Call *call)
 		violated(simulation, "no double start", "%s is repeated", call->line);
 }
 
+/* Not a reply that its end has outdated, nor one to a read from before its trigger. */
+static bool shows_it_running(Simulation *simulation, const Call *call, const Sync *sync)
+{
+	const ModelRun *run = run_with_id(simulation, sync->run);
+
+	if (sync->told_end_at || !run || run->sync != sync)
+		return !sync->told_end_at;
+	/* Until a forced start is answered, what runs may be the one that it displaces. */
+	return call->sent_at >=
+	       run->retriggered_at + (model_asked(simulation, run->stored) & ASKED_FORCE
+					      ? simulation->world->network->latency
+					      : 0);
+}
+
 void check_answered(void *data, Call *call)
 {
 	Simulation *simulation = data;
@@ -185,6 +202,8 @@ void check_answered(void *data, Call *call)
 		Sync *sync = telling->sync;
 		Tick *told = telling->ended ? &sync->told_end_at : &sync->told_running_at;
 
+		if (!telling->ended && !shows_it_running(simulation, call, sync))
+			continue;
 		sync->last_told_at = call->answered_at;
 		*told = *told ? *told : call->answered_at;
 	}

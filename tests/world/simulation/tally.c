@@ -18,7 +18,11 @@ static const struct {
 	[LIMIT_UNTOLD_SUCCESS] = { 600, "successes given up, which no reply had shown" },
 	[LIMIT_UNTOLD_CANCEL] = { 85, "retries after a cancel that no reply had shown" },
 	[LIMIT_UNTOLD_CHANGE] = { 5, "skips over a sync that no reply had shown" },
-	[LIMIT_SHUT_OUT] = { 10, "slots and stops given up for what could no longer be read" },
+	[LIMIT_STOPPED_LOAD] = { 400, "loads stopped at Informatica, which shows them as failed" },
+	[LIMIT_CLOCK] = { 3, "lost starts and stale upstreams misjudged by a wrong clock" },
+	[LIMIT_FAR_WARNING] = { 10, "warnings for a deadline that is a year away" },
+	[LIMIT_SHUT_OUT] = { 10, "slots and stops given up for what was unreadable, or being "
+				 "displaced" },
 	[LIMIT_OTHERS_RUN] = { 40,
 			       "verdicts on someone else's run, listed just after a lost start" },
 };

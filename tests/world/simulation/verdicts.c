@@ -16,6 +16,11 @@ static Millis date_precision(const Simulation *simulation)
 	return SECOND + REQUESTS_PER_READ * simulation->world->network->list_latency;
 }
 
+bool has_early_stamp(const Simulation *simulation, const Sync *sync, Tick triggered_at)
+{
+	return sync->stamped && sync->stamp_date < triggered_at + date_precision(simulation);
+}
+
 bool was_shut_out(const Simulation *simulation, const Sync *sync)
 {
 	return connector_has_had(sync->connector, FORBIDDEN | DELETED, sync->asked_at) ||
@@ -90,7 +95,7 @@ static Limit confusion(const Simulation *simulation, const ModelRun *run, const 
 static bool could_pass_for_own(const Simulation *simulation, const ModelRun *run, const Sync *sync)
 {
 	return sync->connector->account == simulation->world->listed && !own_sync(run) &&
-	       sync->asked_at >= run->ready_at && sync->told_end_at;
+	       sync->asked_at >= run->ready_at - date_precision(simulation) && sync->told_end_at;
 }
 
 /* A verdict must rest on an execution that ended so, and that began once the run was ready. */
@@ -129,8 +134,7 @@ static bool is_ambiguous(const Simulation *simulation, const ModelRun *run, cons
 	    (latest != sync && !ended_as(latest, ENDS_WELL)))
 		return true;
 	return (!sync->told_running_at && run->stored->record.reason == REASON_TIMEOUT) ||
-	       (sync->stamped &&
-		sync->stamp_date < run->retriggered_at + date_precision(simulation));
+	       has_early_stamp(simulation, sync, run->retriggered_at);
 }
 
 static bool could_be_known(const Simulation *simulation, const ModelRun *run, const Sync *sync)
@@ -139,8 +143,10 @@ static bool could_be_known(const Simulation *simulation, const ModelRun *run, co
 	 */
 	if (run->stored->record.reason != REASON_TIMEOUT && history_tells(simulation, sync))
 		return true;
-	/* A verdict that a full disk held back may be older than a stamp that came late. */
-	if (simulation->world->commits == simulation->blind_commit && sync->plan.stamp_lag > 0 &&
+	/* What a full disk held back may be older than the news: a timeout, or a wait for a stamp.
+	 */
+	if (simulation->world->commits == simulation->blind_commit &&
+	    (run->stored->record.reason == REASON_TIMEOUT || sync->plan.stamp_lag > 0) &&
 	    sync->told_end_at >= simulation->disk_filled_at)
 		return false;
 	return sync->told_end_at &&
@@ -148,11 +154,22 @@ static bool could_be_known(const Simulation *simulation, const ModelRun *run, co
 	       !was_shut_out(simulation, sync) && !is_ambiguous(simulation, run, sync);
 }
 
+static Tick shown_over_at(const Sync *sync)
+{
+	return sync->ended_at + (sync->stamped ? MAX(sync->plan.stamp_lag, 0) : 0);
+}
+
 /* Its own execution had not shown itself, and what was seen running was the one before. */
 static Limit mistaken_start(const Simulation *simulation, const ModelRun *run, const Sync *own)
 {
 	const GPtrArray *syncs = own->connector->syncs;
 
+	/* A list is searched by the time of the start, which a new daemon has from its clock alone.
+	 */
+	if (own->connector->account == simulation->world->listed &&
+	    run->stored->record.reason == REASON_UNCONFIRMED &&
+	    simulation->stepped_down_at >= run->retriggered_at)
+		return LIMIT_CLOCK;
 	/* After a forced start with no answer, it runs either way. */
 	if (run->stored->record.reason == REASON_UNCONFIRMED && !has_handle(run) &&
 	    (model_asked(simulation, run->stored) & ASKED_FORCE) &&
@@ -162,7 +179,7 @@ static Limit mistaken_start(const Simulation *simulation, const ModelRun *run, c
 		const Sync *sync = syncs->pdata[i];
 
 		if (sync != own && sync->last_told_at > run->retriggered_at &&
-		    sync->ended_at > run->retriggered_at - LONGEST_REPLICA_LAG &&
+		    shown_over_at(sync) > run->retriggered_at - LONGEST_REPLICA_LAG &&
 		    !(own->began_at && history_tells(simulation, own)))
 			return model_asked(simulation, run->stored) & ASKED_FORCE
 				       ? LIMIT_DISPLACED
@@ -179,10 +196,7 @@ static void check_giving_up(Simulation *simulation, ModelRun *run)
 
 	if (!sync || run->confused)
 		return;
-	/* A verdict that a full disk held back may be older than the news of the end. */
-	if (timed_out && simulation->world->commits == simulation->blind_commit &&
-	    MAX(sync->ended_at, sync->told_end_at) >= simulation->disk_filled_at)
-		return;
+
 	if (sync->ended_at && sync->plan.ending == ENDS_WELL && !sync->stop_asked_at) {
 		/* That it did not end in time is true, whatever a slow API showed just before. */
 		const bool overran = timed_out &&
@@ -217,11 +231,13 @@ static void check_cancel_heeded(Simulation *simulation, const ModelRun *run, boo
 	const Sync *sync = own_sync(run);
 
 	/* A pause stops a sync too, and Fivetran may pause by itself. */
-	if (!was_cancelled_there(sync) || run->confused || run->job->kind == KIND_INFORMATICA ||
+	if (!was_cancelled_there(sync) || run->confused ||
 	    connector_has_had(sync->connector, PAUSED | DELETED, sync->asked_at))
 		return;
-	if (run->job->kind == KIND_CONNECTOR ? history_tells(simulation, sync)
-					     : sync->told_end_at != TIME_NONE)
+	if (run->job->kind == KIND_INFORMATICA)
+		limit_met(simulation, LIMIT_STOPPED_LOAD);
+	else if (run->job->kind == KIND_CONNECTOR ? history_tells(simulation, sync)
+						  : sync->told_end_at != TIME_NONE)
 		blame(simulation, "cancel heeded", run);
 	else if (retried)
 		limit_met(simulation, LIMIT_UNTOLD_CANCEL);
