@@ -117,6 +117,7 @@ static void prepare_engine(Planning *planning, bool from_now)
 			engine_copy_durations(planning->engine, restored);
 		assume(planning, "No job has run before, and none is held.");
 	}
+	engine_mute_warnings(planning->engine);
 	assume(planning, "Every run succeeds, no webhook arrives, and nobody else starts a sync.");
 	FOR_EACH(const JobConfig, job, planning->config->jobs)
 		if (job->skip_unchanged_for && job->upstreams.count) {
