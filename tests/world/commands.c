@@ -24,6 +24,7 @@ __typeof__(process_find) __wrap_process_find;
 __typeof__(process_stop) __wrap_process_stop;
 __typeof__(process_free) __wrap_process_free;
 __typeof__(process_label) __wrap_process_label;
+__typeof__(process_check_record) __wrap_process_check_record;
 __typeof__(process_state) __wrap_process_state;
 __typeof__(process_failure) __wrap_process_failure;
 __typeof__(process_ended_at) __wrap_process_ended_at;
@@ -133,6 +134,11 @@ void __wrap_process_free(Process *process)
 const char *__wrap_process_label(const Process *process)
 {
 	return process->sync && process->sync->cause ? process->sync->cause : "";
+}
+
+bool __wrap_process_check_record(Process *process G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+	return true;
 }
 
 ProcessState __wrap_process_state(Process *process)

@@ -345,13 +345,14 @@ static void overtaken_reply_still_shows_that_the_sync_ran(void)
 
 static void sync_that_is_seen_before_its_trigger_is_answered_outlasts_a_crash(void)
 {
-	g_autoptr(World) w = boot(JOB("a", "") "[job watch]\nconnector = a\naction = watch\n" STEP(
-		"b", "after = watch"));
+	g_autoptr(World) w = boot(JOB("a", "") "[job watch]\nconnector = a\naction = watch\n");
 
-	next_sync(w, "a", (Plan){ 10 * SECOND, ENDS_SILENTLY });
-	network_inject(w->network, (Fault){ .match = "POST", .slow = 20 * SECOND, .times = 1 });
+	next_sync(w, "a", (Plan){ 25 * SECOND, ENDS_SILENTLY });
+	network_inject(w->network, (Fault){ .match = "POST", .slow = 25 * SECOND, .times = 1 });
 	request(w, "a");
-	world_run(w, 8 * SECOND);
+	world_run(w, 10 * SECOND);
+	world_hint_end(w, connector(w, "a")->current);
+	world_run(w, 10 * SECOND);
 	world_restart(w, MINUTE);
 	world_run(w, HOUR);
 	assert_runs(w, "a", "failed:interrupted");
