@@ -62,19 +62,6 @@ void close_files(int *files, size_t count)
 	}
 }
 
-void runner_request_clear(RunnerRequest *request)
-{
-	g_strfreev(request->argv);
-	g_strfreev(request->environment);
-	g_strfreev(request->secrets);
-	g_strfreev(request->private_paths);
-	g_free(request->directory);
-	g_free(request->input);
-	g_free(request->env_file);
-	g_free(request->unchanged_exit);
-	g_free(request->env_text);
-}
-
 static bool write_request(int file, const RunnerRequest *request)
 {
 	g_auto(GVariantDict) dictionary = G_VARIANT_DICT_INIT(NULL);

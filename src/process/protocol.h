@@ -31,9 +31,6 @@ typedef struct {
 	char *unchanged_exit; /* a number */
 } RunnerRequest;
 
-void runner_request_clear(RunnerRequest *request);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunnerRequest, runner_request_clear)
-
 /* `files` has those before FILE_REQUEST. Both set errno when they fail. */
 bool runner_request_send(int socket, const RunnerRequest *request, const int *files);
 bool runner_request_receive(int socket, RunnerRequest *request, int *files);

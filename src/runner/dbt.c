@@ -54,20 +54,15 @@ static char *find_setting(const ProcessSpec *spec, const char *option, const cha
 }
 
 /* As dbt does, in the folder or above it. */
-static char *find_project(const char *start)
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the folder lies */
+static char *find_project(const char *folder)
 {
-	for (char *folder = g_strdup(start);;) {
-		g_autofree char *file = g_build_filename(folder, PROJECT_FILE, NULL);
+	g_autofree char *file = g_build_filename(folder, PROJECT_FILE, NULL);
+	g_autofree char *above = g_path_get_dirname(folder);
 
-		if (g_file_test(file, G_FILE_TEST_EXISTS))
-			return folder;
-
-		g_autofree char *searched = folder;
-
-		if (g_str_equal(searched, "/"))
-			return NULL;
-		folder = g_path_get_dirname(searched);
-	}
+	if (g_file_test(file, G_FILE_TEST_EXISTS))
+		return g_strdup(folder);
+	return g_str_equal(folder, "/") ? NULL : find_project(above);
 }
 
 DbtResults *dbt_results_expect(const ProcessSpec *spec)
@@ -85,13 +80,6 @@ DbtResults *dbt_results_expect(const ProcessSpec *spec)
 	if (project && results->run)
 		environment_set(spec->environment, COPIED_PREFIX RUN_VARIABLE, results->run);
 	return results;
-}
-
-void dbt_results_free(DbtResults *results)
-{
-	g_free(results->path);
-	g_free(results->run);
-	g_free(results);
 }
 
 static json_t *load_if_ours(const DbtResults *results)

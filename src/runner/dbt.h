@@ -10,8 +10,6 @@ typedef struct DbtResults DbtResults;
  * project it adds a variable that dbt copies there, to tell apart jobs that share the project.
  */
 DbtResults *dbt_results_expect(const ProcessSpec *spec);
-void dbt_results_free(DbtResults *results);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DbtResults, dbt_results_free)
 
 /* What failed and the first error; NULL unless this command wrote the file, and something did. */
 char *dbt_results_describe(const DbtResults *results);

@@ -30,15 +30,6 @@ typedef struct {
 	Child child;
 } Runner;
 
-static void runner_clear(Runner *runner)
-{
-	runner_request_clear(&runner->request);
-	g_clear_pointer(&runner->child.mask, mask_free);
-	g_clear_pointer(&runner->dbt, dbt_results_free);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Runner, runner_clear)
-
 /* The usual file systems also save a new file's name with it. */
 static bool record(const Runner *runner, ProcessState state, const char *detail)
 {
@@ -118,7 +109,6 @@ static bool follow(Runner *runner)
 	Child *child = &runner->child;
 
 	supervise(child);
-
 	if (child->stopped)
 		return record(runner, PROCESS_STOPPED, NULL);
 	if (child->status == 0)
@@ -142,11 +132,12 @@ static int complain(const char *trouble)
 
 int main(void)
 {
-	g_auto(Runner) runner = { .child.mask = mask_new() };
+	static Runner runner; /* all of it is needed until the exit */
 	g_autoptr(GError) error = NULL;
 
 	/* It is about to learn every secret, and the command runs as the same user. */
 	prctl(PR_SET_DUMPABLE, 0);
+	runner.child.mask = mask_new();
 	if (!runner_request_receive(STDIN_FILENO, &runner.request, runner.child.files))
 		return complain("only syncrond runs this, and no request came from it");
 	if (!start(&runner, &error) && !record_refusal(&runner, error))
