@@ -21,14 +21,9 @@ enum {
 typedef struct {
 	char *job;
 	RunId run; /* 0 for its present run */
-	int64_t depth;
+	int depth;
 	GPtrArray *commands; /* what mends the step that led here, should this job be well again */
 } Lead;
-
-typedef struct {
-	json_t *json;
-	bool is_cause;
-} Step;
 
 typedef struct {
 	const Service *service;
@@ -36,8 +31,7 @@ typedef struct {
 	GArray *leads;       /* a stack */
 	Lead lead;           /* the one at hand */
 	GHashTable *visited; /* the names of jobs */
-	GArray *steps;
-	size_t causes;
+	json_t *steps;
 	GPtrArray *commands;
 } Inquiry;
 
@@ -124,13 +118,10 @@ static size_t add_upstream_leads(Inquiry *inquiry, const JobConfig *job, GPtrArr
 static void add_step(Inquiry *inquiry, const char *text, const RunRecord *run, const char *cause,
 		     const GPtrArray *commands)
 {
-	json_t *json = json_pack("{ss si ss? so so}", "job", inquiry->lead.job, "depth",
-				 (int)inquiry->lead.depth, "cause", cause, "text", json_text(text),
-				 "run", run_json(run));
-	const Step step = { json, cause && inquiry->causes < MOST_CAUSES };
-
-	g_array_append_val(inquiry->steps, step);
-	inquiry->causes += step.is_cause;
+	json_array_append_new(inquiry->steps,
+			      json_pack("{ss si ss? so so}", "job", inquiry->lead.job, "depth",
+					inquiry->lead.depth, "cause", cause, "text",
+					json_text(text), "run", run_json(run)));
 	for (size_t i = 0; i < commands->len && inquiry->commands->len < MOST_CAUSES; i++)
 		if (!g_ptr_array_find_with_equal_func(inquiry->commands, commands->pdata[i],
 						      g_str_equal, NULL))
@@ -172,7 +163,7 @@ static void explain_job(Inquiry *inquiry, const JobView *job, const RunRecord *r
 		!run_is_executing(run) && add_upstream_leads(inquiry, job->config, remedies) > 0;
 	const char *blocker = run ? run->blocker : NULL;
 
-	if (!blocker && inquiry->steps->len < MOST_CAUSES)
+	if (!blocker && json_array_size(inquiry->steps) < MOST_CAUSES)
 		blocker = find_occupant(inquiry->service->engine, job->config, run);
 	if (blocker)
 		add_lead(inquiry, blocker, run ? run->blocker_run : 0, remedies);
@@ -247,21 +238,18 @@ static void investigate(Inquiry *inquiry, const JobView *job)
 	}
 }
 
-/* Takes their JSON. Returns how many were left out. */
-static int add_steps(ApiCall *call, const GArray *steps)
+/* Returns how many were left out. */
+static int add_steps(ApiCall *call, const json_t *steps)
 {
-	int omitted = 0;
+	int causes = 0, omitted = 0;
 
-	for (size_t i = 0; i < steps->len; i++) {
-		const Step *step = &g_array_index(steps, Step, i);
-
-		if (step->is_cause || i < STEPS_AT_EACH_END ||
-		    i + STEPS_AT_EACH_END >= steps->len) {
-			call_add(call, step->json);
-		} else {
-			json_decref(step->json);
+	JSON_FOR_EACH(step, steps) {
+		if ((json_get_text(step, "cause") && causes++ < MOST_CAUSES) ||
+		    step_index < STEPS_AT_EACH_END ||
+		    step_index + STEPS_AT_EACH_END >= json_array_size(steps))
+			call_add(call, json_incref(step));
+		else
 			omitted++;
-		}
 	}
 	return omitted;
 }
@@ -273,7 +261,7 @@ bool get_why(ApiCall *call, GError **error)
 	g_autoptr(GArray) leads = g_array_new(false, false, sizeof(Lead));
 	g_autoptr(GHashTable) visited =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GArray) steps = g_array_new(false, false, sizeof(Step));
+	g_autoptr(json_t) steps = json_array();
 	g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
 	JobView job;
 
