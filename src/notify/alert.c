@@ -4,14 +4,8 @@
 
 #define MAX_NAMED 10
 
-static size_t skipped_count(const Alert *alert)
+static char *message_of(const Alert *alert, size_t count)
 {
-	return alert->skipped ? alert->skipped->len : 0;
-}
-
-static char *message_of(const Alert *alert)
-{
-	const size_t count = alert->event == ALERT_RECOVERED ? 0 : skipped_count(alert);
 	GString *text = g_string_new(alert->text);
 
 	for (size_t i = 0; i < MIN(count, MAX_NAMED); i++)
@@ -26,10 +20,10 @@ static char *payload(const char *event, const Alert *alert)
 {
 	const bool recovery = alert->event == ALERT_RECOVERED;
 	g_autofree char *id = g_uuid_string_random();
-	g_autofree char *message = message_of(alert);
+	const GPtrArray *names = alert->skipped ? alert->skipped : &(GPtrArray){ 0 };
+	g_autofree char *message = message_of(alert, recovery ? 0 : names->len);
 	g_autofree char *escaped = disarm_markup(message, MARKUP_SLACK, SIZE_MAX);
-	json_t *skipped =
-		json_texts(alert->skipped ? alert->skipped->pdata : NULL, skipped_count(alert));
+	json_t *skipped = json_texts(names->pdata, names->len);
 	g_autoptr(json_t) object =
 		json_pack("{so so ss ss? so so sO? so so ss so}", "text", json_text(escaped),
 			  "message", json_text(message), "event", event, "recovered_from",

@@ -29,7 +29,7 @@ struct Channel {
 	bool queued;         /* since the last flush */
 	char *sending;       /* the payload under way, or NULL */
 	int64_t sending_id;  /* its row in the outbox, or 0 */
-	int64_t finished_id; /* the last row that was dealt with, should removing it have failed */
+	int64_t finished_id; /* a row that was dealt with but could not be removed, or 0 */
 	Millis retry_delay;  /* 0 while deliveries work */
 	int refusals;
 };
@@ -76,11 +76,9 @@ static void on_sent(const SendResult *result, void *data)
 		retry_later(channel, result->failure, result->retry_after);
 		return;
 	}
-	if (channel->sending_id) {
+	/* If this fails, take_from_outbox() tries again and reports it. */
+	if (channel->sending_id && !store_outbox_remove(channel->store, channel->sending_id, NULL))
 		channel->finished_id = channel->sending_id;
-		/* If this fails, take_from_outbox() tries again and reports it. */
-		store_outbox_remove(channel->store, channel->finished_id, NULL);
-	}
 	channel->retry_delay = 0;
 	channel->refusals = 0;
 	timer_start(channel->timer, 0);
@@ -88,16 +86,12 @@ static void on_sent(const SendResult *result, void *data)
 
 static bool take_from_outbox(Channel *channel, GError **error)
 {
-	for (;;) {
-		if (!store_outbox_first(channel->store, channel->config->name, &channel->sending_id,
-					&channel->sending, error))
-			return false;
-		if (!channel->sending || channel->sending_id != channel->finished_id)
-			return true;
-		g_clear_pointer(&channel->sending, g_free);
-		if (!store_outbox_remove(channel->store, channel->finished_id, error))
-			return false;
-	}
+	if (channel->finished_id &&
+	    !store_outbox_remove(channel->store, channel->finished_id, error))
+		return false;
+	channel->finished_id = 0;
+	return store_outbox_first(channel->store, channel->config->name, &channel->sending_id,
+				  &channel->sending, error);
 }
 
 static void channel_clear(void *data)
