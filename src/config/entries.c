@@ -82,16 +82,15 @@ static bool add_command_line(Entries *entries, const Line *line, GError **error)
 
 static bool add_plain_line(Entries *entries, const Line *line, GError **error)
 {
-	g_autofree char *text = g_strdup(line->text);
+	g_autoptr(GString) text = syntax_without_comment(line->text);
 
-	syntax_strip_comment(text);
-	if (!*text)
+	if (text->len == 0)
 		return true;
-	if (!syntax_check_characters(text, error))
+	if (!syntax_check_characters(text->str, error))
 		return false;
 	if (entries->has_value && !entries->key->type->list)
 		return fail(error, "it takes one value, but this indented line continues it");
-	g_string_append(entries->pending, text);
+	g_string_append(entries->pending, text->str);
 	return true;
 }
 

@@ -99,13 +99,9 @@ static void doubt_hyphen(Expansion *expansion, const char *item, unsigned line)
 
 static bool add_items(Expansion *expansion, const Line *written, GError **error)
 {
-	g_autofree char *line = g_strdup(written->text);
+	g_autoptr(GString) text = syntax_without_comment(written->text);
 
-	syntax_strip_comment(line);
-
-	g_autoptr(GString) text = g_string_new(line);
-
-	if (!syntax_check_characters(line, error) ||
+	if (!syntax_check_characters(text->str, error) ||
 	    !variables_expand(&expansion->loader->variables, text, false, error))
 		return false;
 

@@ -32,11 +32,7 @@ static bool take_line(const Line *line, void *data)
 	if (!search->in_socket)
 		return true;
 
-	g_autofree char *text = g_strdup(line->text);
-
-	syntax_strip_comment(text);
-
-	g_autoptr(GString) value = g_string_new(text);
+	g_autoptr(GString) value = syntax_without_comment(line->text);
 
 	variables_expand(search->variables, value, true, NULL);
 	search->value = value->len ? g_strdup(syntax_unquote(value->str, NULL)) : NULL;

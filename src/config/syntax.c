@@ -18,22 +18,23 @@ static bool is_in(char character, const char *set)
 }
 
 /* A quote opens only where a word begins, so that O'Brien is a plain word. */
-static char *skip_quoted(char *start, char *at)
+static char *skip_quoted(const char *start, const char *at)
 {
 	const bool opens = is_in(*at, QUOTES) && (at == start || is_in(at[-1], BLANKS ",."));
 	char *close = opens ? strchr(at + 1, *at) : NULL;
 
-	return close ? close : at;
+	return close ? close : (char *)at;
 }
 
-void syntax_strip_comment(char *value)
+GString *syntax_without_comment(const char *value)
 {
-	for (char *at = value; *at; at = skip_quoted(value, at) + 1)
-		if (is_in(*at, "#;") && (at == value || is_in(at[-1], BLANKS))) {
-			*at = '\0';
-			break;
-		}
-	g_strchomp(value);
+	const char *end = value;
+
+	while (*end && !(is_in(*end, "#;") && (end == value || is_in(end[-1], BLANKS))))
+		end = skip_quoted(value, end) + 1;
+	while (end > value && g_ascii_isspace(end[-1]))
+		end--;
+	return g_string_new_len(value, end - value);
 }
 
 static bool is_invisible(gunichar character)

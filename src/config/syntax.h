@@ -12,8 +12,8 @@ enum {
 	NAME_SIZE_MAX = 200,
 };
 
-/* Cuts a trailing comment and blanks off the value. */
-void syntax_strip_comment(char *value);
+/* A copy of the value, up to any trailing comment and blanks. */
+GString *syntax_without_comment(const char *value);
 
 /* Refuses characters that cannot be seen, and the curly quotes of word processors. */
 bool syntax_check_characters(const char *text, GError **error);

@@ -148,15 +148,14 @@ static bool check_new_name(const Variables *variables, const char *name, GError 
 bool variables_define(Variables *variables, const char *name, const char *text, bool more,
 		      GError **error)
 {
-	g_autofree char *line = g_strdup(text);
+	g_autoptr(GString) line = syntax_without_comment(text);
 
 	if (!more && !check_new_name(variables, name, error))
 		return false;
-	syntax_strip_comment(line);
 
 	/* Quotes that do not enclose all of it are those of a list's items. */
-	const char *unquoted = syntax_unquote(line, NULL);
-	g_autoptr(GString) part = g_string_new(unquoted ? unquoted : line);
+	const char *unquoted = syntax_unquote(line->str, NULL);
+	g_autoptr(GString) part = g_string_new(unquoted ? unquoted : line->str);
 	const bool sound = syntax_check_characters(part->str, error) &&
 			   variables_expand(variables, part, false, error);
 	GString *value = g_hash_table_lookup(variables->values, name);
