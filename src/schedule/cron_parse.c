@@ -46,17 +46,6 @@ static const struct {
 	{ "@hourly", "0 * * * *" },
 };
 
-/* Ends the text at the separator and returns what follows it, or NULL where there is none. */
-static char *split_at(char *text, char separator)
-{
-	char *found = strchr(text, separator);
-
-	if (!found)
-		return NULL;
-	*found = '\0';
-	return found + 1;
-}
-
 /* -1 unless it is all digits and within the bounds. */
 static int parse_number(const char *text, int min, int max)
 {
@@ -91,9 +80,9 @@ static bool parse_bounds(const CronField *field, char *text, bool stepped, int *
 		return true;
 	}
 
-	const char *end = split_at(text, '-');
+	char *end = text;
 
-	if (!parse_value(field, text, first, error))
+	if (!parse_value(field, strsep(&end, "-"), first, error))
 		return false;
 	*last = stepped ? field->max : *first;
 	if (end && !parse_value(field, end, last, error))
@@ -108,7 +97,7 @@ static bool parse_bounds(const CronField *field, char *text, bool stepped, int *
 
 static bool parse_range(const CronField *field, char *text, uint64_t *set, GError **error)
 {
-	const char *step_text = split_at(text, '/');
+	char *step_text = text, *bounds = strsep(&step_text, "/");
 	const int step = step_text ? parse_number(step_text, 1, field->max_step) : 1;
 	int first, last;
 
@@ -116,7 +105,7 @@ static bool parse_range(const CronField *field, char *text, uint64_t *set, GErro
 		return fail(error,
 			    "a step must be from 1 to %d; for other intervals there is " EVERY,
 			    field->max_step);
-	if (!parse_bounds(field, text, step_text != NULL, &first, &last, error))
+	if (!parse_bounds(field, bounds, step_text != NULL, &first, &last, error))
 		return false;
 	for (int value = first; value <= last; value += step)
 		*set |= UINT64_C(1) << value;
@@ -136,9 +125,9 @@ static bool parse_day(char *text, CronRule *rule, uint64_t *set, GError **error)
 	return true;
 }
 
-static bool parse_weekday(char *text, CronRule *rule, uint64_t *set, GError **error)
+static bool parse_weekday(char *item, CronRule *rule, uint64_t *set, GError **error)
 {
-	const char *ordinal = split_at(text, '#');
+	char *ordinal = item, *text = strsep(&ordinal, "#");
 	int week = CRON_LAST_WEEK, weekday;
 
 	if (ordinal) {
@@ -163,10 +152,9 @@ static bool parse_field(FieldIndex index, const char *text, CronRule *rule, uint
 {
 	g_autofree char *list = g_strdup(text);
 
-	for (char *item = list, *rest; item; item = rest) {
+	for (char *rest = list, *item; (item = strsep(&rest, ","));) {
 		bool parsed;
 
-		rest = split_at(item, ',');
 		if (index == FIELD_DAY)
 			parsed = parse_day(item, rule, set, error);
 		else if (index == FIELD_WEEKDAY)
