@@ -6,6 +6,7 @@
 #include <sqlite3.h>
 #include <sys/types.h>
 
+#define SCHEMA_VERSION INT64_C(2)
 #define LOCK_FILE "daemon.lock"
 #define DEADLINE_TIMING "deadline"
 
@@ -62,7 +63,6 @@ char *column_text(sqlite3_stmt *row, int column);
 
 /* Fails on a file of another program or a newer version. An empty one has version 0. */
 bool schema_version(Store *store, int64_t *version, GError **error);
-bool schema_is_current(int64_t version);
 bool schema_upgrade(Store *store, int64_t version, GError **error);
 
 void fingerprint_take(Store *store);

@@ -8,7 +8,7 @@
 #define APPLICATION_ID 0x53796e63 /* "Sync" */
 
 /* Once released, a step never changes: add another. Times are as in WallTime, 0 for none. */
-static const char *const migrations[] = {
+static const char *const migrations[SCHEMA_VERSION] = {
 	"CREATE TABLE runs (id INTEGER PRIMARY KEY, job TEXT NOT NULL, state TEXT NOT NULL,"
 	"  reason TEXT, message TEXT, cause TEXT NOT NULL, attempt INT, due_at INT, started_at INT,"
 	"  ended_at INT, blocker TEXT, blocker_run INT, requested_by TEXT, external_id TEXT,"
@@ -71,8 +71,6 @@ static const char *const migrations[] = {
 	"      FROM memos WHERE key GLOB 'job *'));",
 };
 
-#define CURRENT_VERSION ((int64_t)G_N_ELEMENTS(migrations))
-
 bool schema_version(Store *store, int64_t *version, GError **error)
 {
 	int64_t application = 0, tables = 0;
@@ -86,31 +84,26 @@ bool schema_version(Store *store, int64_t *version, GError **error)
 			error,
 			"%s belongs to another program; move it away, or choose another state_dir",
 			store->path);
-	if (*version > CURRENT_VERSION)
+	if (*version > SCHEMA_VERSION)
 		return fail(error,
 			    "%s was written by a newer Syncron (format %" PRId64
 			    ", and this one reads up to %" PRId64
 			    "); upgrade Syncron, or restore a backup from before the upgrade",
-			    store->path, *version, CURRENT_VERSION);
+			    store->path, *version, SCHEMA_VERSION);
 	return true;
-}
-
-bool schema_is_current(int64_t version)
-{
-	return version == CURRENT_VERSION;
 }
 
 bool schema_upgrade(Store *store, int64_t version, GError **error)
 {
-	if (schema_is_current(version))
+	if (version == SCHEMA_VERSION)
 		return true;
 
 	g_autofree char *stamp =
 		g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %" PRId64,
-				APPLICATION_ID, CURRENT_VERSION);
+				APPLICATION_ID, SCHEMA_VERSION);
 	bool ok = store_begin(store, error);
 
-	for (; ok && version < CURRENT_VERSION; version++)
+	for (; ok && version < SCHEMA_VERSION; version++)
 		ok = database_script(store, migrations[version], error);
 	return store_finish(store, ok && database_script(store, stamp, error), error);
 }

@@ -118,7 +118,7 @@ Store *store_open_read_only(const char *state_dir, GError **error)
 	if (!store_connect(store, SQLITE_OPEN_READONLY, options, error) ||
 	    !schema_version(store, &version, error))
 		return NULL;
-	if (!schema_is_current(version))
+	if (version != SCHEMA_VERSION)
 		return fail_null(error,
 				 "%s has an older format; syncrond upgrades it when it starts",
 				 store->path);
