@@ -143,11 +143,9 @@ void service_step(void *data)
 	service->host.stepped(service->host.data, deadline);
 }
 
-static void log_renames(const Service *service)
+static void follow_configuration(Service *service)
 {
-	const GArray *renames = engine_renames(service->engine);
-
-	FOR_EACH_ELEMENT(const Rename, rename, renames) {
+	FOR_EACH_ELEMENT(const Rename, rename, engine_renames(service->engine)) {
 		if (rename->certain)
 			log_run(LOG_NOTICE, rename->to, 0, "%s was renamed to %s", rename->from,
 				rename->to);
@@ -157,6 +155,8 @@ static void log_renames(const Service *service)
 				"hold, and nothing else",
 				rename->to, rename->from);
 	}
+	notifier_configure(service->notifier);
+	prune_if_due(service);
 }
 
 void service_configure(Service *service, Config *config)
@@ -164,9 +164,7 @@ void service_configure(Service *service, Config *config)
 	scheduler_configure(service->scheduler, config);
 	engine_retry_accounts(service->engine);
 	api_dismiss_strangers(service);
-	log_renames(service);
-	notifier_configure(service->notifier);
-	prune_if_due(service);
+	follow_configuration(service);
 }
 
 Service *service_new(const ServiceHost *host, Config *config, GError **error)
@@ -201,9 +199,7 @@ Service *service_new(const ServiceHost *host, Config *config, GError **error)
 	service->metrics = metrics_new();
 	service->sessions = sessions_new(config->state_dir);
 	service->started_at = clock_now().wall;
-	log_renames(service);
-	notifier_configure(service->notifier);
-	prune_if_due(service);
+	follow_configuration(service);
 	return service;
 }
 
