@@ -259,12 +259,3 @@ WallTime calendars_add(const GArray *calendars, GTimeZone *zone, WallTime time, 
 	}
 	return time + length;
 }
-
-ShortText date_text(GTimeZone *zone, WallTime time)
-{
-	const GDate date = date_at(time + zone_period(zone, time).offset);
-	ShortText text;
-
-	g_date_strftime(text.s, sizeof text.s, "%F", &date);
-	return text;
-}

@@ -36,6 +36,3 @@ WallTime calendars_add(const GArray *calendars, GTimeZone *zone, WallTime time, 
 
 /* The first instant at which the zone's clock shows another date. */
 WallTime next_date(GTimeZone *zone, WallTime time);
-
-/* The date that the zone's clock shows, as 2027-03-26. */
-ShortText date_text(GTimeZone *zone, WallTime time);

@@ -77,9 +77,11 @@ static void test_each_hour_agrees_with_glib(void)
 		g_assert_cmpint(calendars_cover(days.list, days.zone, time) != NULL, ==,
 				day == 1 || day >= g_date_get_days_in_month(month, year) - 1 ||
 					(month == 7 && day == 4));
-		g_assert_cmpstr(date_text(days.zone, time).s, ==, date);
-		g_assert_cmpstr(date_text(days.zone, next_date(days.zone, time) - 1).s, ==, date);
-		g_assert_cmpstr(date_text(days.zone, next_date(days.zone, time)).s, >, date);
+		g_assert_cmpstr(zoned_time_text(time, days.zone, "%F").s, ==, date);
+		g_assert_cmpstr(zoned_time_text(next_date(days.zone, time) - 1, days.zone, "%F").s,
+				==, date);
+		g_assert_cmpstr(zoned_time_text(next_date(days.zone, time), days.zone, "%F").s, >,
+				date);
 	}
 }
 
