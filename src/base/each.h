@@ -16,3 +16,14 @@
 #define FOR_EACH_ELEMENT(Type, name, array)                     \
 	FOR_EACH_WHILE(Type, name, name##_index < (array)->len, \
 		       &g_array_index(array, Type, name##_index))
+
+static inline void *each_entry_of(GHashTable *table, GHashTableIter *each)
+{
+	g_hash_table_iter_init(each, table);
+	return each;
+}
+
+/* The keys and values of a GHashTable, which the body must leave as it is. */
+#define FOR_EACH_ENTRY(key, value, table)                                                   \
+	for (void *key, *value, *key##_each = each_entry_of(table, &(GHashTableIter){ 0 }); \
+	     g_hash_table_iter_next(key##_each, &key, &value);)

@@ -83,8 +83,7 @@ static void link_references(Loader *loader, const Section *section)
 
 static void find_kind(Loader *loader, const Section *section, JobConfig *job)
 {
-	FOR_EACH_SETTING(setting, loader, section)
-	{
+	FOR_EACH_SETTING(setting, loader, section) {
 		const JobKind *kind = setting->key->kind;
 
 		if (!key_names_kind(setting->key))
@@ -101,8 +100,7 @@ static void find_kind(Loader *loader, const Section *section, JobConfig *job)
 static void inherit_defaults(Loader *loader, const Section *defaults, const Section *section,
 			     JobConfig *job)
 {
-	FOR_EACH_SETTING(setting, loader, defaults)
-	{
+	FOR_EACH_SETTING(setting, loader, defaults) {
 		const Key *key = setting->key;
 
 		if (key_applies(key, job) && !section_line(loader, section, key->name))

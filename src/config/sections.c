@@ -222,15 +222,15 @@ Section *loader_find_section(const Loader *loader, SectionType type, const char 
 void *section_kind_settings(Loader *loader, const Section *section, const JobKind *kind)
 {
 	FOR_EACH_SETTING(setting, loader, section)
-	if (setting->key->in_settings && setting->key->kind == kind)
-		return setting->object;
+		if (setting->key->in_settings && setting->key->kind == kind)
+			return setting->object;
 	return kind->settings_size ? storage_alloc(loader->storage, kind->settings_size) : NULL;
 }
 
 unsigned section_line(const Loader *loader, const Section *section, const char *key)
 {
 	FOR_EACH_SETTING(setting, loader, section)
-	if (g_str_equal(setting->key->name, key))
-		return setting->line;
+		if (g_str_equal(setting->key->name, key))
+			return setting->line;
 	return 0;
 }

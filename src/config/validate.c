@@ -42,8 +42,7 @@ static char *kinds_text(Action action)
 /* A policy that has nothing to act on is harmless. Any other such key shows a misunderstanding. */
 static void validate_job_keys(Loader *loader, const Section *section, const JobConfig *job)
 {
-	FOR_EACH_SETTING(setting, loader, section)
-	{
+	FOR_EACH_SETTING(setting, loader, section) {
 		const Key *key = setting->key;
 
 		if (key_applies(key, job) || key_names_kind(key))

@@ -1,5 +1,6 @@
 #include "config/variables.h"
 
+#include "base/each.h"
 #include "base/error.h"
 #include "config/syntax.h"
 
@@ -63,14 +64,12 @@ static const char *look_up(const Variables *variables, const char *name)
 static bool refuse_unknown(const Variables *variables, const char *name, GError **error)
 {
 	Nearest nearest = { .wanted = name };
-	GHashTableIter each;
 
 	if (name_equal(name, ITEM))
 		return fail(error, "{item} needs for_each, and {item} in the section's name");
 	if (variables->item)
 		nearest_offer(&nearest, ITEM);
-	g_hash_table_iter_init(&each, variables->values);
-	for (void *known; g_hash_table_iter_next(&each, &known, NULL);)
+	FOR_EACH_ENTRY(known, value, variables->values)
 		nearest_offer(&nearest, known);
 
 	g_autofree char *hint = nearest_hint(&nearest);

@@ -24,8 +24,6 @@ void health_review(G_GNUC_UNUSED evutil_socket_t unused, G_GNUC_UNUSED short wha
 	g_autoptr(GArray) problems = engine_problems(service->engine);
 	g_autoptr(GHashTable) earlier = health->known;
 	const size_t before = g_hash_table_size(earlier);
-	GHashTableIter each;
-	void *ended;
 
 	health->known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	FOR_EACH_ELEMENT(const Problem, problem, problems) {
@@ -37,8 +35,7 @@ void health_review(G_GNUC_UNUSED evutil_socket_t unused, G_GNUC_UNUSED short wha
 				problem->message);
 		g_hash_table_add(health->known, name);
 	}
-	g_hash_table_iter_init(&each, earlier);
-	while (g_hash_table_iter_next(&each, &ended, NULL))
+	FOR_EACH_ENTRY(ended, same, earlier)
 		log_line(LOG_NOTICE, "no longer a problem: %s", (const char *)ended);
 	if (problems->len != before || g_hash_table_size(earlier) > 0)
 		events_publish(service, "health", health_json(service->engine), NULL);

@@ -1,6 +1,7 @@
 #include "daemon/server.h"
 
 #include "base/clock.h"
+#include "base/each.h"
 #include "daemon/server_private.h"
 
 #include <event2/listener.h>
@@ -35,14 +36,11 @@ static void on_crowding(G_GNUC_UNUSED evutil_socket_t unused, G_GNUC_UNUSED shor
 {
 	Server *server = data;
 	const Tick slow = clock_now().tick - CROWDED_PATIENCE / 2;
-	GHashTableIter each;
-	void *client;
 
 	server_resume(server);
 	if (g_hash_table_size(server->clients) < server->limits->clients)
 		return;
-	g_hash_table_iter_init(&each, server->clients);
-	while (g_hash_table_iter_next(&each, NULL, &client))
+	FOR_EACH_ENTRY(channel, client, server->clients)
 		client_drop_if_slow(client, slow);
 	server_pause(server);
 }

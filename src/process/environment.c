@@ -1,5 +1,6 @@
 #include "process/environment.h"
 
+#include "base/each.h"
 #include "base/text.h"
 
 #include <fnmatch.h>
@@ -66,13 +67,10 @@ GHashTable *environment_from_list(char **list)
 
 GStrv environment_list(GHashTable *environment)
 {
-	GStrv list = g_new0(char *, g_hash_table_size(environment) + 1);
-	GHashTableIter each;
-	void *name, *value;
+	GStrv list = g_new0(char *, g_hash_table_size(environment) + 1), next = list;
 
-	g_hash_table_iter_init(&each, environment);
-	for (size_t i = 0; g_hash_table_iter_next(&each, &name, &value); i++)
-		list[i] = g_strconcat(name, "=", value, NULL);
+	FOR_EACH_ENTRY(name, value, environment)
+		*next++ = g_strconcat(name, "=", value, NULL);
 	return list;
 }
 
@@ -122,11 +120,7 @@ static void add_url_password(Mask *mask, const char *value)
 
 void environment_mask(GHashTable *environment, const char *const *more, Mask *mask)
 {
-	GHashTableIter each;
-	void *name, *value;
-
-	g_hash_table_iter_init(&each, environment);
-	while (g_hash_table_iter_next(&each, &name, &value)) {
+	FOR_EACH_ENTRY(name, value, environment) {
 		if (is_secret(name, value))
 			add_secret(mask, value);
 		add_url_password(mask, value);

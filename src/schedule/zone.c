@@ -1,5 +1,6 @@
 #include "schedule/zone.h"
 
+#include "base/each.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -46,11 +47,8 @@ static GHashTable *read_names(GError **error)
 static char *name_hint(GHashTable *names, const char *wanted)
 {
 	Nearest nearest = { .wanted = wanted };
-	GHashTableIter each;
-	void *name;
 
-	g_hash_table_iter_init(&each, names);
-	while (g_hash_table_iter_next(&each, NULL, &name)) {
+	FOR_EACH_ENTRY(lower, name, names) {
 		const char *city = strrchr(name, '/');
 
 		if (city && g_ascii_strcasecmp(city + 1, wanted) == 0)

@@ -16,7 +16,7 @@ struct Metrics {
 	int64_t handovers_within[G_N_ELEMENTS(handover_bounds)];
 	int64_t handovers;
 	Millis handover_total;
-	GHashTable *requests; /* each count by its labels */
+	json_t *requests; /* each count by its labels */
 	int64_t deliveries[DELIVERY_COUNT];
 };
 
@@ -30,13 +30,13 @@ Metrics *metrics_new(void)
 {
 	Metrics *metrics = g_new0(Metrics, 1);
 
-	metrics->requests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	metrics->requests = json_object();
 	return metrics;
 }
 
 void metrics_free(Metrics *metrics)
 {
-	g_hash_table_unref(metrics->requests);
+	json_decref(metrics->requests);
 	g_free(metrics);
 }
 
@@ -112,13 +112,8 @@ void metrics_count_exchange(Metrics *metrics, const char *account, const Exchang
 	g_autoptr(GString) labels = add_label(g_string_new(NULL), "account", account);
 
 	g_string_append_printf(labels, ",status=\"%d\"", exchange->status);
-
-	int64_t *count = g_hash_table_lookup(metrics->requests, labels->str);
-
-	if (!count)
-		g_hash_table_insert(metrics->requests, g_strdup(labels->str),
-				    count = g_new0(int64_t, 1));
-	++*count;
+	json_object_set_new(metrics->requests, labels->str,
+			    json_integer(json_get_integer(metrics->requests, labels->str) + 1));
 }
 
 void metrics_count_delivery(Metrics *metrics, DeliveryResult result)
@@ -255,13 +250,10 @@ static void write_traffic(GString *text, const Metrics *metrics, GString *labels
 	static const char *const results[DELIVERY_COUNT] = { [DELIVERY_USED] = "cued",
 							     [DELIVERY_IGNORED] = "ignored",
 							     [DELIVERY_REFUSED] = "refused" };
-	GHashTableIter each;
-	void *key, *count;
 
 	write_heading(text, &requests);
-	g_hash_table_iter_init(&each, metrics->requests);
-	while (g_hash_table_iter_next(&each, &key, &count))
-		write_sample(text, &requests, key, *(int64_t *)count);
+	JSON_FOR_EACH_MEMBER(key, count, metrics->requests)
+		write_sample(text, &requests, key, json_integer_value(count));
 	write_heading(text, &deliveries);
 	for (size_t i = 0; i < DELIVERY_COUNT; i++)
 		write_sample(text, &deliveries, only_label(labels, "result", results[i]),
