@@ -17,20 +17,23 @@ typedef struct {
 typedef struct {
 	Loader *loader;
 	Node *nodes; /* by the job's index */
-	size_t count;
 	GPtrArray *path;
 	GPtrArray *finished; /* downstreams before their upstreams */
 } ChainWalk;
 
-static void add_downstreams(ChainWalk *walk, bool required)
+static JobList *downstreams_of(const JobConfig *job)
 {
-	for (size_t i = 0; i < walk->count; i++) {
-		const JobConfig *job = walk->nodes[i].job;
+	return &((JobConfig *)job)->downstreams;
+}
+
+static void add_downstreams(const GPtrArray *jobs, bool required)
+{
+	FOR_EACH(const JobConfig, job, jobs) {
 		const JobList *upstreams = &job->upstreams;
 		const size_t end = required ? upstreams->required : upstreams->count;
 
-		for (size_t j = required ? 0 : upstreams->required; j < end; j++) {
-			JobList *list = &walk->nodes[upstreams->items[j]->index].job->downstreams;
+		for (size_t i = required ? 0 : upstreams->required; i < end; i++) {
+			JobList *list = downstreams_of(upstreams->items[i]);
 
 			list->items[list->count++] = job;
 			list->required += required;
@@ -38,29 +41,23 @@ static void add_downstreams(ChainWalk *walk, bool required)
 	}
 }
 
-static void list_downstreams(ChainWalk *walk)
+static void list_downstreams(Storage *storage, const GPtrArray *jobs)
 {
 	size_t edges = 0;
 
-	for (size_t i = 0; i < walk->count; i++) {
-		const JobList *upstreams = &walk->nodes[i].job->upstreams;
+	FOR_EACH(const JobConfig, job, jobs)
+		for (size_t i = 0; i < job->upstreams.count; i++, edges++)
+			downstreams_of(job->upstreams.items[i])->count++;
 
-		edges += upstreams->count;
-		for (size_t j = 0; j < upstreams->count; j++)
-			walk->nodes[upstreams->items[j]->index].job->downstreams.count++;
+	const JobConfig **room = storage_alloc(storage, (edges + 1) * sizeof(void *));
+
+	FOR_EACH(JobConfig, job, jobs) {
+		job->downstreams.items = room;
+		room += job->downstreams.count;
+		job->downstreams.count = 0;
 	}
-
-	const JobConfig **room = storage_alloc(walk->loader->storage, (edges + 1) * sizeof(void *));
-
-	for (size_t i = 0; i < walk->count; i++) {
-		JobList *downstreams = &walk->nodes[i].job->downstreams;
-
-		downstreams->items = room;
-		room += downstreams->count;
-		downstreams->count = 0;
-	}
-	add_downstreams(walk, true);
-	add_downstreams(walk, false);
+	add_downstreams(jobs, true);
+	add_downstreams(jobs, false);
 }
 
 guint job_target_hash(const void *job)
@@ -75,24 +72,19 @@ gboolean job_target_equal(const void *left, const void *right)
 	return a->account == b->account && a->kind == b->kind && g_str_equal(a->target, b->target);
 }
 
-static void find_watchers(ChainWalk *walk)
+static void find_watchers(Node *nodes, const GPtrArray *jobs)
 {
 	g_autoptr(GHashTable) watches = g_hash_table_new(job_target_hash, job_target_equal);
 
-	for (size_t i = 0; i < walk->count; i++) {
-		JobConfig *job = walk->nodes[i].job;
-
+	FOR_EACH(JobConfig, job, jobs) {
 		if (job->target && job->action == ACTION_WATCH) {
-			walk->nodes[i].watcher = g_hash_table_lookup(watches, job);
+			nodes[job->index].watcher = g_hash_table_lookup(watches, job);
 			g_hash_table_add(watches, job);
 		}
 	}
-	for (size_t i = 0; i < walk->count; i++) {
-		const JobConfig *job = walk->nodes[i].job;
-
+	FOR_EACH(const JobConfig, job, jobs)
 		if (job->target && job->action != ACTION_WATCH)
-			walk->nodes[i].watcher = g_hash_table_lookup(watches, job);
-	}
+			nodes[job->index].watcher = g_hash_table_lookup(watches, job);
 }
 
 /* The cycle is the end of the path, from `first` on. */
@@ -163,18 +155,19 @@ static void mark_for_deadlines(const ChainWalk *walk)
 
 void loader_order_chains(Loader *loader)
 {
-	const size_t count = loader->config->jobs->len;
-	g_autofree Node *nodes = g_new0(Node, count);
+	const GPtrArray *jobs = loader->config->jobs;
+	g_autofree Node *nodes = g_new0(Node, jobs->len);
+	Node *next = nodes;
 	g_autoptr(GPtrArray) path = g_ptr_array_new();
 	g_autoptr(GPtrArray) finished = g_ptr_array_new();
-	ChainWalk walk = { loader, nodes, 0, path, finished };
+	ChainWalk walk = { loader, nodes, path, finished };
 
 	FOR_EACH_ELEMENT(const Section, section, loader->sections)
 		if (section->type == SECTION_JOB)
-			nodes[walk.count++] = (Node){ section->object, section };
-	list_downstreams(&walk);
-	find_watchers(&walk);
-	for (size_t i = 0; i < walk.count; i++)
+			*next++ = (Node){ section->object, section };
+	list_downstreams(loader->storage, jobs);
+	find_watchers(nodes, jobs);
+	for (size_t i = 0; i < jobs->len; i++)
 		if (nodes[i].next_edge == 0)
 			walk_from(&walk, &nodes[i]);
 	mark_for_deadlines(&walk);
