@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import SOURCE, http, syncronctl
+from harness import SOURCE, http, syncronctl, wait_for
 from harness.proxy import Nginx
 from harness.team import bearer, token
 from wire import Events, begin_get, is_closed
@@ -219,6 +219,7 @@ def test_syncronctl_works_through_the_documented_proxy(fivetran, team, serve, tm
     for name in None, "nobody":
         assert "SYNCRON_TOKEN" in ctl(name, "status", status=1).stderr
 
+    wait_for(lambda: proxy.access_log.read_text().count('" 401 ') == 2, "nginx to log both")
     requests = proxy.access_log.read_text()
     assert "cannot verify" in ctl("olga", "status", authority=None, status=1).stderr
     assert "cannot verify" in ctl(
