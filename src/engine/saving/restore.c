@@ -24,12 +24,15 @@ static Target *read_place(Runs *runs, const json_t *object, Pool **pool)
 
 	Target *target = target_get(account_get(runs->polling, account), kind, key);
 
-	if (json_get_text(object, "handle"))
-		text_set(&target->handle, json_get_text(object, "handle"));
-	if (json_get_text(object, "key"))
-		text_set(&target->start_key, json_get_text(object, "key"));
 	*pool = pool_name ? pool_get(runs, pool_name) : NULL;
 	return target;
+}
+
+/* Only for what is under way: a run that awaits a retry was saved with another execution's. */
+static void read_handle(Target *target, const json_t *object)
+{
+	text_set(&target->handle, json_get_text(object, "handle"));
+	text_set(&target->start_key, json_get_text(object, "key"));
 }
 
 static bool read_job(Runs *runs, const char *name, const json_t *object)
@@ -79,6 +82,7 @@ static bool read_abandoned(Runs *runs, G_GNUC_UNUSED const char *name, const jso
 
 	if (!target)
 		return false;
+	read_handle(target, object);
 	/* Without its handle, it could never be seen to end. */
 	if (target->traits->by_handle && !target->handle && !target->start_key) {
 		use_mark_unsaved(use_get(runs, target));
@@ -174,8 +178,10 @@ static bool read_progress(Run *run, const SavedRun *saved)
 		run_add_request(run, saved->requests[i]);
 	run_enlist(run_ref(run));
 	run_place(run, slot);
-	if (triggered)
+	if (triggered) {
+		read_handle(run->target, object);
 		resume_following(run);
+	}
 	return true;
 }
 

@@ -224,6 +224,22 @@ static void gateway_that_refuses_a_start_is_waited_out(void)
 	}
 }
 
+static void run_is_not_given_the_handle_of_another_that_awaits_its_retry(void)
+{
+	g_autoptr(World) w = boot(DBT("retries = 1\nretry_delay = 1h") "[job twin]\ndbt_job = 7\n");
+
+	next_sync(w, "7", (Plan){ .ending = ENDS_BADLY });
+	request(w, "m");
+	world_run(w, 10 * MINUTE);
+	world_doom(w, 0, false);
+	request(w, "twin");
+	world_run(w, SECOND);
+	world_restart(w, SECOND);
+	world_run(w, 30 * MINUTE);
+	assert_runs(w, "twin", "succeeded");
+	assert_syncs(w, "7", 2);
+}
+
 const Scenario step_scenarios[] = {
 	SCENARIO(earlier_result_from_a_replica_does_not_end_a_transformation),
 	SCENARIO(dbt_start_in_doubt_is_found_or_sent_again),
@@ -239,5 +255,6 @@ const Scenario step_scenarios[] = {
 	SCENARIO(command_that_ended_during_a_sleep_has_not_timed_out),
 	SCENARIO(command_runs_once_whenever_the_crash_falls),
 	SCENARIO(gateway_that_refuses_a_start_is_waited_out),
+	SCENARIO(run_is_not_given_the_handle_of_another_that_awaits_its_retry),
 	{ 0 },
 };
