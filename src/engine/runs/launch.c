@@ -315,9 +315,12 @@ static bool is_blocked(Run *run)
 				     (run->request.force && use_of(run)->abandoned);
 
 	use_wait_on(run, waits_on_target ? run->target : NULL);
-	if (blocked)
-		run_enter_blocked(run);
-	return blocked;
+	if (!blocked)
+		return false;
+	run_enter_blocked(run);
+	/* Likewise during a hold, a blackout or its previous run. */
+	run->wait.ready &= run->wait.delayed_for != REASON_NONE;
+	return true;
 }
 
 /* An upstream that has had no run may have succeeded without us, which one read tells. */
