@@ -194,6 +194,7 @@ void engine_history_read(Engine *engine, ReadId read, const Execution *execution
 			 Now now)
 {
 	engine->clock.now = now;
+	polling_history_read(&engine->polling, read, executions, count);
 	history_take(&engine->runs, read, executions, count);
 	audit_take(&engine->runs, read, executions, count);
 	first_durations_take(&engine->runs, read, executions, count);

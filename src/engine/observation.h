@@ -40,13 +40,14 @@ typedef struct {
 	const char *account;
 	const JobKind *kind;
 	ReadScope scope;
-	const char *subject;   /* the target (an id or a name, as a job has it), or the group */
-	const char *handle;    /* where the kind is read by handle */
-	const char *key;       /* where there is no handle yet: that of the Start to find */
-	bool with_names;       /* a list must give Observation.names */
-	WallTime since, until; /* the start and the present, by the vendor's clock */
-	bool needed;           /* ask for the history even if it was lately found absent */
-	bool whole;            /* a history is of no use if it may leave any out */
+	const char *subject; /* the target (an id or a name, as a job has it), or the group */
+	const char *handle;  /* where the kind is read by handle */
+	const char *key;     /* where there is no handle yet: that of the Start to find */
+	bool with_names;     /* a list must give Observation.names */
+	WallTime since;      /* the start, by the vendor's clock as far as it is known */
+	WallTime until; /* the present, likewise; TIME_NONE where that cannot correct `since` */
+	bool needed;    /* ask for the history even if it was lately found absent */
+	bool whole;     /* a history is of no use if it may leave any out */
 } Read;
 
 typedef enum {

@@ -85,7 +85,7 @@ static bool predates(int64_t stamp, WallTime time)
 	return (stamp + resolution(stamp) - 1) / NANOS_PER_MILLI < time;
 }
 
-static int64_t latest(Stamps stamps)
+int64_t stamps_latest(Stamps stamps)
 {
 	return MAX(stamps.succeeded, stamps.failed);
 }
@@ -169,9 +169,10 @@ bool evidence_stamps_its_end(const Target *target)
 	const WallTime first_seen = evidence_vendor_time(account, target->busy_since);
 
 	if (account->vendor_clock.learnt_at &&
-	    predates(latest(stamps), first_seen - CLOCK_TOLERANCE))
+	    predates(stamps_latest(stamps), first_seen - CLOCK_TOLERANCE))
 		return false;
-	return stamps_moved(stamps, target->stamps_before) && !is_outlasted(target, latest(stamps));
+	return stamps_moved(stamps, target->stamps_before) &&
+	       !is_outlasted(target, stamps_latest(stamps));
 }
 
 /* Whether every read for `length` has been refused. If it is too early to say, it reads again. */
@@ -203,7 +204,7 @@ bool evidence_lie_ahead(const Target *target, Stamps stamps)
 	const Account *account = target->account;
 
 	return account->vendor_clock.learnt_at &&
-	       latest(stamps) / NANOS_PER_MILLI >
+	       stamps_latest(stamps) / NANOS_PER_MILLI >
 		       evidence_vendor_time(account, account->clock->now.tick) + LATEST_STAMP;
 }
 
@@ -283,7 +284,7 @@ static Stamps new_stamps(const Trigger *trigger, const Target *target)
 
 bool evidence_has_new_stamp(const Trigger *trigger, const Target *target)
 {
-	return latest(new_stamps(trigger, target)) / NANOS_PER_MILLI > trigger->certain;
+	return stamps_latest(new_stamps(trigger, target)) / NANOS_PER_MILLI > trigger->certain;
 }
 
 static bool is_deferred_anew(const Trigger *trigger, const LastObservation *last)
@@ -306,9 +307,9 @@ static Evidence weigh_stamps(const Trigger *trigger, const Target *target, Stamp
 {
 	const LastObservation *last = &target->last_observation;
 	const Account *account = target->account;
-	const WallTime stamped = latest(stamps) / NANOS_PER_MILLI;
+	const WallTime stamped = stamps_latest(stamps) / NANOS_PER_MILLI;
 	const bool outlasted = moment_after(target->busy_seen, trigger->answered) &&
-			       is_outlasted(target, latest(stamps));
+			       is_outlasted(target, stamps_latest(stamps));
 	Evidence evidence = { .doubtful = stamped < trigger->certain || outlasted };
 
 	if (stamps.succeeded >= stamps.failed) {
@@ -341,7 +342,7 @@ Evidence evidence_weigh(const Trigger *trigger, const Target *target)
 	if (target->traits->by_handle)
 		return (Evidence){ last->outcome, .doubtful = last->outcome == OUTCOME_LOST &&
 							      !target->traits->announces };
-	if (latest(stamps))
+	if (stamps_latest(stamps))
 		return weigh_stamps(trigger, target, stamps);
 	if (is_deferred_anew(trigger, last))
 		return deferral(trigger);
@@ -370,8 +371,8 @@ static bool began_since(const Execution *execution, const Trigger *trigger, cons
 
 	if (target->traits->by_handle)
 		return true;
-	if (execution->ended &&
-	    (predates(execution->ended, earliest) || execution->ended <= latest(trigger->baseline)))
+	if (execution->ended && (predates(execution->ended, earliest) ||
+				 execution->ended <= stamps_latest(trigger->baseline)))
 		return false;
 
 	/* A start follows its request so closely that the error of our own clock matters. */
@@ -408,7 +409,7 @@ static void disown(Trigger *trigger, const Target *target)
 const Execution *evidence_take_history(Trigger *trigger, const Target *target,
 				       const Execution *executions, size_t count)
 {
-	const int64_t stamp = latest(new_stamps(trigger, target));
+	const int64_t stamp = stamps_latest(new_stamps(trigger, target));
 	const Execution *ours = NULL;
 	bool stamp_is_foreign = false;
 

@@ -50,6 +50,7 @@ typedef struct {
 void evidence_note_date(Account *account, WallTime date, Tick asked);
 WallTime evidence_vendor_time(const Account *account, Tick tick);
 Tick evidence_end_tick(const Target *target, int64_t stamp, Tick after);
+int64_t stamps_latest(Stamps stamps);
 bool stamps_moved(Stamps now, Stamps before);
 bool stamps_show_success(Stamps now, Stamps before);
 Stamps stamps_merged(Stamps a, Stamps b);

@@ -226,6 +226,7 @@ static inline Target *target_resolved(Target *target)
 
 ReadId polling_send(Account *account, Read read);
 void polling_observed(Polling *polling, ReadId read, const Page *page);
+void polling_history_read(Polling *polling, ReadId read, const Execution *executions, size_t count);
 void polling_read_ended(Polling *polling, ReadId read, bool complete);
 
 /* When a plan is due, state the demand for each followed target; NULL lets it go. Then plan. */

@@ -11,6 +11,7 @@ typedef struct {
 	const JobKind *kind;
 	Target *target; /* these two are NULL for a read that is the caller's own */
 	ListScope *scope;
+	Target *subject; /* of such a read */
 	Moment asked;    /* for the page that is awaited */
 	bool api_worked; /* when it was sent */
 	Spending cost;
@@ -51,7 +52,21 @@ static PendingRead *send_read(Account *account, Read read)
 /* Its answer is for the caller to take. */
 ReadId polling_send(Account *account, Read read)
 {
-	return send_read(account, read)->id;
+	PendingRead *pending = send_read(account, read);
+
+	pending->subject = target_find(account, read.kind, read.subject);
+	return pending->id;
+}
+
+/* An execution that began after the latest stamp must be waited out, whoever asked to know. */
+void polling_history_read(Polling *polling, ReadId read, const Execution *executions, size_t count)
+{
+	Target *target = ((PendingRead *)g_hash_table_lookup(polling->pending, &read))->subject;
+
+	for (size_t i = 0; i < count; i++)
+		if (!executions[i].ended &&
+		    executions[i].began > stamps_latest(target->last_observation.stamps))
+			target_assume_busy(target);
 }
 
 static void cover(Target *target, const PendingRead *pending)
@@ -67,15 +82,17 @@ void read_one(Target *target)
 {
 	const Account *account = target->account;
 	/* Our own clock may have been stepped across a restart. */
-	const bool dated = target->demand.earliest && account->vendor_clock.learnt_at;
-	const Read read = { .kind = target->kind,
-			    .scope = READ_ONE,
-			    .subject = target->key,
-			    .handle = target->handle,
-			    .key = target->start_key,
-			    .since = dated ? target->demand.earliest
-					   : evidence_vendor_time(account, target->demand.began),
-			    .until = evidence_vendor_time(account, account->clock->now.tick) };
+	const bool dated = target->demand.earliest != TIME_NONE;
+	const Read read = {
+		.kind = target->kind,
+		.scope = READ_ONE,
+		.subject = target->key,
+		.handle = target->handle,
+		.key = target->start_key,
+		.since = dated ? target->demand.earliest
+			       : evidence_vendor_time(account, target->demand.began),
+		.until = dated ? TIME_NONE : evidence_vendor_time(account, account->clock->now.tick)
+	};
 	PendingRead *pending = send_read(target->account, read);
 
 	pending->target = target;

@@ -27,9 +27,7 @@ bool audit_is_needed(const Job *job)
 
 static int64_t latest_stamp(Job *job)
 {
-	const Stamps stamps = job_target(job)->last_observation.stamps;
-
-	return MAX(stamps.succeeded, stamps.failed);
+	return stamps_latest(job_target(job)->last_observation.stamps);
 }
 
 static void mark_audited(Job *job)
@@ -84,7 +82,8 @@ static void begin(Job *job)
 
 	audit->doubtful = !covered || target_is_busy(target) || target_is_unreadable(target) ||
 			  last->activity == ACTIVITY_STEADY ||
-			  target->unstamped_at > audit->seen.tick;
+			  target->unstamped_at > audit->seen.tick ||
+			  latest_stamp(job) < audit->stamp;
 	audit->seen = last->asked;
 	audit->seen_stamp = latest_stamp(job);
 	if (!target->traits->keeps_history) {
@@ -177,15 +176,6 @@ static void record_volume(Job *job, Execution all, const Execution *executions, 
 	job_mark_last_unsaved(job);
 }
 
-/* One that began after the read must be waited out by the next start. */
-static void note_busy(Job *job)
-{
-	const TargetUse *use = use_get(job->runs, job_target(job));
-
-	if (!use->abandoned && (!use->owner || use->owner->phase == PHASE_PRECHECK))
-		target_assume_busy(use->target);
-}
-
 void audit_take(Runs *runs, ReadId read, const Execution *executions, size_t count)
 {
 	Job *job = reader(runs, read);
@@ -201,8 +191,7 @@ void audit_take(Runs *runs, ReadId read, const Execution *executions, size_t cou
 
 		if (execution->ended && execution->ended <= audit->ended)
 			continue;
-		if (!execution->ended && execution->began > audit->seen_stamp)
-			note_busy(job);
+
 		all.ended = MAX(all.ended, execution->ended);
 		all.measured &= execution->measured;
 		all.loaded_bytes += execution->loaded_bytes;

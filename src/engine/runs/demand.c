@@ -42,6 +42,7 @@ static void add_execution(Demand *demand, const TargetUse *use, const Run *follo
 			demand->durations = followed->job->durations;
 	} else if (use->abandoned) {
 		demand->began = use->abandoned->trigger.sent_at;
+		demand->earliest = use->abandoned->trigger.earliest;
 	} else if (target_is_busy(target)) {
 		demand->began = target->busy_since;
 	} else if (use->owner) {

@@ -102,7 +102,7 @@ typedef struct {
 	Millis start_timeout;
 	bool resume; /* one has had effect, so a resync is not asked for again */
 	int64_t failed_sends;
-	int refusals;
+	Reason refused_for; /* the latest time */
 	int64_t deferrals;
 	WallTime waited_out;          /* the time that the latest deferral named */
 	char *detail;                 /* the vendor's words on the latest, or from its history */

@@ -165,13 +165,16 @@ static void take_answer(Run *run, const StartResult *result)
 {
 	Target *target = run->target;
 	Trigger *trigger = &run->trigger;
+	const Reason reason = result->reason ? result->reason : REASON_REJECTED;
 	/* A refusal has had no effect, so a second one can be had to show that it was meant. */
-	const bool stray = result->verdict == START_REFUSED && !target->traits->announces &&
-			   (result->reason == REASON_FORBIDDEN ||
-			    result->reason == REASON_NOT_FOUND || trigger->repeated) &&
-			   run->attempts.refusals++ == 0;
+	const bool stray =
+		result->verdict == START_REFUSED && !target->traits->announces &&
+		(reason == REASON_FORBIDDEN || reason == REASON_NOT_FOUND || trigger->repeated) &&
+		reason != run->attempts.refused_for;
 	const StartVerdict verdict = stray ? START_NOT_SENT : result->verdict;
 
+	if (stray)
+		run->attempts.refused_for = reason;
 	if (trigger->repeated || verdict == START_ACCEPTED || verdict == START_DOUBTFUL)
 		run_enter_following(run);
 
@@ -220,7 +223,7 @@ static void take_answer(Run *run, const StartResult *result)
 			abandoned_take_over(run);
 			use_of(run)->abandoned->unseen_until = run_now(run).tick;
 		}
-		run_end(run, RUN_FAILED, result->reason ? result->reason : REASON_REJECTED, "%s",
+		run_end(run, RUN_FAILED, reason, "%s",
 			result->message ? result->message : "The start was refused.");
 		break;
 	}

@@ -16,8 +16,7 @@
 static void note_end(Run *run)
 {
 	const Trigger *trigger = &run->trigger;
-	const Stamps *stamps = &run->target->last_observation.stamps;
-	const int64_t stamp = MAX(stamps->succeeded, stamps->failed);
+	const int64_t stamp = stamps_latest(run->target->last_observation.stamps);
 
 	run->ended_tick = evidence_end_tick(run->target, MAX(stamp, trigger->history.ended),
 					    trigger->sent_at);

@@ -46,8 +46,8 @@ static void record_end(Job *job, bool succeeded)
 	const char *execution = target->traits->execution, *detail = last->detail;
 	Run *run = begin_run(job);
 
-	run->ended_tick = evidence_end_tick(
-		target, MAX(last->stamps.succeeded, last->stamps.failed), job->watch_ended_at);
+	run->ended_tick =
+		evidence_end_tick(target, stamps_latest(last->stamps), job->watch_ended_at);
 	run->record.due_at = clock_wall(job->runs->clock, run->ended_tick);
 	if (target->busy_seen.serial && target->busy_since >= job->watch_ended_at &&
 	    target->busy_since <= run->ended_tick)

@@ -406,6 +406,34 @@ static void cancelled_sync_keeps_its_slot_through_a_restart_and_an_outage(void)
 	assert_asked(w, "b", 0, sync_of(w, "a", 0)->ended_at, 5 * MINUTE);
 }
 
+static void sync_that_only_the_history_showed_is_waited_out(void)
+{
+	g_autoptr(World) w = world_new(WORLD_START);
+
+	w->fivetran->serves_history = true;
+	fake_account_connector(w->fivetran, "a");
+	world_run(w, MINUTE);
+	foreign_sync(w, "a", (Plan){ 5 * MINUTE });
+	world_run(w, SECOND);
+	network_inject(w->network, (Fault){ .match = "sync-history", .times = 1 });
+	network_inject(w->network, (Fault){ .stale = 10 * SECOND, .times = 1 });
+	world_boot(w, JOB("a", "ready_by = 30 12 * * *"));
+	world_run(w, 20 * MINUTE);
+	assert_runs(w, "a", "succeeded");
+	assert_syncs(w, "a", 1);
+}
+
+static void two_different_refusals_do_not_confirm_each_other(void)
+{
+	g_autoptr(World) w = boot(JOB("a", ""));
+
+	network_inject(w->network, (Fault){ FAULT_403, "POST", .times = 1 });
+	network_inject(w->network, (Fault){ FAULT_404, "POST", .times = 1 });
+	request(w, "a");
+	world_run(w, 10 * MINUTE);
+	assert_runs(w, "a", "succeeded");
+}
+
 const Scenario evidence_scenarios[] = {
 	SCENARIO(stamp_from_before_the_trigger_is_not_ours),
 	SCENARIO(late_stamp_of_an_unseen_sync_is_not_ours),
@@ -432,5 +460,7 @@ const Scenario evidence_scenarios[] = {
 	SCENARIO(deferral_of_the_displaced_sync_is_not_ours),
 	SCENARIO(history_is_searched_by_the_vendors_time_of_the_trigger),
 	SCENARIO(cancelled_sync_keeps_its_slot_through_a_restart_and_an_outage),
+	SCENARIO(sync_that_only_the_history_showed_is_waited_out),
+	SCENARIO(two_different_refusals_do_not_confirm_each_other),
 	{ 0 },
 };

@@ -78,11 +78,25 @@ static void cancel_finds_a_run_whose_reply_was_lost(void)
 	}
 }
 
+static void lost_start_is_looked_for_by_the_services_clock_after_ours_has_stepped(void)
+{
+	g_autoptr(World) w = boot_on("listed", "");
+
+	world_run(w, 10 * MINUTE);
+	world_doom(w, 0, false);
+	request(w, "r");
+	world_step_clock(w, 9 * MINUTE + 30 * SECOND);
+	world_restart(w, 0);
+	world_run(w, HOUR);
+	assert_runs(w, "r", "succeeded unknown:unconfirmed");
+}
+
 const Scenario service_scenarios[] = {
 	SCENARIO(long_run_of_someone_else_costs_few_starts),
 	SCENARIO(waiting_for_someone_else_ends_at_max_wait),
 	SCENARIO(run_from_before_or_long_after_a_lost_start_is_not_ours),
 	SCENARIO(start_that_is_cancelled_during_the_login_never_leaves),
 	SCENARIO(cancel_finds_a_run_whose_reply_was_lost),
-	{ NULL },
+	SCENARIO(lost_start_is_looked_for_by_the_services_clock_after_ours_has_stepped),
+	{ 0 },
 };

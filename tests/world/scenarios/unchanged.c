@@ -175,6 +175,20 @@ static void run_of_another_job_on_the_upstreams_target_counts(void)
 	assert_runs(w, "m", "succeeded succeeded succeeded");
 }
 
+static void reply_without_stamps_does_not_vouch_for_an_upstream(void)
+{
+	g_autoptr(World) w =
+		quiet("[job t]\ntransformation = t\n" STEP("m", SKIPS HOURLY "after = t"));
+
+	request(w, "t");
+	world_run(w, HOUR);
+	foreign_sync(w, "t", (Plan){ 0 });
+	world_restart(w, 5 * MINUTE);
+	network_inject(w->network, (Fault){ .stamps = STAMPS_NULL, .times = 1 });
+	world_run(w, HOUR);
+	assert_runs(w, "m", "succeeded succeeded succeeded");
+}
+
 const Scenario unchanged_scenarios[] = {
 	SCENARIO(skip_passes_down_as_a_quiet_success_until_its_time_is_up),
 	SCENARIO(data_leads_to_one_run),
@@ -187,5 +201,6 @@ const Scenario unchanged_scenarios[] = {
 	SCENARIO(watched_sync_has_a_volume_too),
 	SCENARIO(volumes_are_read_only_where_a_job_needs_them),
 	SCENARIO(run_of_another_job_on_the_upstreams_target_counts),
+	SCENARIO(reply_without_stamps_does_not_vouch_for_an_upstream),
 	{ 0 },
 };
