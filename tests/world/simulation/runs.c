@@ -104,15 +104,28 @@ static bool passes_by_connector(const ModelJob *upstream, Millis within)
 	return !upstream->has_run;
 }
 
+/* A job that returns to a name which it was not followed from finds its last run there. */
+static bool passed_under_its_name(const Simulation *simulation, const ModelJob *job)
+{
+	const RunRecord *last = NULL;
+
+	FOR_EACH(const StoredRun, run, simulation->world->runs)
+		if (g_str_equal(run->record.job, job->name) && counts(&run->record))
+			last = &run->record;
+	return job->ever_absent && !job->has_run && last && record_passed(last);
+}
+
 static void check_judgement(Simulation *simulation, const ModelJob *job)
 {
 	const WallTime now = world_now(simulation->world).wall;
 
 	for (int i = 0; !job->run_if_upstream_failed && i < simulation->job_count; i++) {
 		const ModelJob *upstream = &simulation->jobs[i];
-		const bool passes = job->upstream_within
-					    ? now - upstream->last_success <= job->upstream_within
-					    : upstream->passes_until >= simulation->world->commits;
+		const bool passes =
+			job->upstream_within
+				? now - upstream->last_success <= job->upstream_within
+				: upstream->passes_until >= simulation->world->commits ||
+					  passed_under_its_name(simulation, upstream);
 
 		if (!(job->upstreams >> i & 1) || passes ||
 		    passes_by_connector(upstream, job->upstream_within))
@@ -146,7 +159,8 @@ static bool is_being_displaced(Simulation *simulation, const ModelRun *ended)
 	if (is_over(ended->sync))
 		return false;
 	FOR_EACH(const StoredRun, stored, simulation->world->runs)
-		if (is_triggered(stored) && (model_asked(simulation, stored) & ASKED_FORCE) &&
+		if (!run_state_ended(stored->record.state) &&
+		    (model_asked(simulation, stored) & ASKED_FORCE) &&
 		    model_run(simulation, stored)->job->connector == ended->connector)
 			return true;
 	return false;
@@ -172,9 +186,11 @@ static void check_pool(Simulation *simulation, const ModelRun *run)
 
 		if (other->job->pool != run->job->pool)
 			continue;
-		other->lost_sight |= run_state_ended(stored->record.state) && other->sync &&
-				     (!is_in_sight(simulation, other->sync) ||
-				      is_being_displaced(simulation, other));
+		other->lost_sight |=
+			run_state_ended(stored->record.state) && other->sync &&
+			(!is_in_sight(simulation, other->sync) ||
+			 is_being_displaced(simulation, other) ||
+			 (stored->record.state == RUN_SUCCEEDED && !other->sync->told_running_at));
 		if (other != run && other->job->connector != run->job->connector &&
 		    occupies_slot(simulation, other)) {
 			const uint32_t bit =

@@ -144,6 +144,13 @@ void check_recoveries(Simulation *simulation)
 
 /* Overdue jobs */
 
+static bool merges_with_next(const ModelJob *job, int minute)
+{
+	const int of_day = 12 * 60 + minute;
+
+	return of_day >= job->closed_from && of_day + job->every <= job->closed_until;
+}
+
 /* When it was due for the second time since its last success, or TIME_NEVER. */
 static WallTime second_due(const Simulation *simulation, const ModelJob *job)
 {
@@ -157,7 +164,8 @@ static WallTime second_due(const Simulation *simulation, const ModelJob *job)
 
 	time_parse("2027-01-04T12:00:00Z", &noon);
 	for (int minute = 0; job->every && minute < 60; minute += job->every)
-		if (noon + minute * MINUTE > succeeded_at && ++dues == 2)
+		if (noon + minute * MINUTE > succeeded_at && !merges_with_next(job, minute) &&
+		    ++dues == 2)
 			return noon + minute * MINUTE;
 	for (size_t i = 0; !job->every && i < simulation->world->runs->len; i++) {
 		const StoredRun *run = stored_at(simulation, i);

@@ -126,12 +126,13 @@ static void check_grounds(Simulation *simulation, ModelRun *run, Ending ending)
 /* Whether the stamp of its success could as well have been an earlier sync's. */
 static bool is_ambiguous(const Simulation *simulation, const ModelRun *run, const Sync *sync)
 {
-	const Sync *latest = sync->connector->latest;
+	const Sync *latest = sync->connector->latest, *failure = sync->connector->failure;
 
 	if (has_handle(run))
 		return false;
 	if ((model_asked(simulation, run->stored) & ASKED_FORCE) ||
-	    (latest != sync && !ended_as(latest, ENDS_WELL)))
+	    (latest != sync && !ended_as(latest, ENDS_WELL)) ||
+	    (failure && sync->stamped && failure->stamp_date > sync->stamp_date))
 		return true;
 	return (!sync->told_running_at && run->stored->record.reason == REASON_TIMEOUT) ||
 	       has_early_stamp(simulation, sync, run->retriggered_at);
