@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from container import RELEASES, USER, Folder, bare_root, execute, server_root, with_packages
+from container import USER, Folder, bare_root, execute, server_root, with_packages
 from harness import SOURCE
 from sim.fivetran import Fivetran
 
@@ -34,8 +34,8 @@ def test_the_tarball_builds_without_autotools_or_lowdown_and_runs(release):
                 assert "SIGHUP" in machine.run("man syncrond")
 
 
-def test_the_readmes_two_commands_work_in_a_fresh_clone():
-    with Folder(bare_root(RELEASES[0]), "clone") as folder:
+def test_the_readmes_two_commands_work_in_a_fresh_clone(release):
+    with Folder(bare_root(release), "clone") as folder:
         execute("git", "-c", "safe.directory=*", "clone", "--bare", "--no-local", SOURCE,
                 folder.path("/srv/syncron.git"))
         folder.run(f"chown -R {USER} /srv/syncron.git")

@@ -89,7 +89,8 @@ typedef struct {
 	int attempt;          /* as of the commit before */
 	Sync *sync;           /* the latest that was asked for it */
 	bool owes_stop;
-	bool lost_sight; /* of its execution, for so long that its slot was given up */
+	bool lost_sight; /* of its execution, so that its slot may be given up */
+	bool lost_slot; /* and another run has taken that */
 	bool confused;   /* it was judged by an earlier sync, as is counted among the limits */
 	int reloads, forces;
 	Lineage lineage;

@@ -175,6 +175,19 @@ static const ModelJob *first_job_of(const Simulation *simulation, const ModelJob
 	return first;
 }
 
+/* Each once, however many runs then take it. */
+static void count_lost_slots(Simulation *simulation, int pool)
+{
+	FOR_EACH(const StoredRun, stored, simulation->world->runs) {
+		ModelRun *run = model_run(simulation, stored);
+
+		if (run->job->pool != pool || !run->lost_sight || run->lost_slot || !occupies_slot(simulation, run))
+			continue;
+		run->lost_slot = true;
+		limit_met(simulation, LIMIT_SHUT_OUT);
+	}
+}
+
 static void check_pool(Simulation *simulation, const ModelRun *run)
 {
 	uint32_t taken = 0, in_sight = 0; /* by the first job of each connector */
@@ -211,7 +224,7 @@ static void check_pool(Simulation *simulation, const ModelRun *run)
 		violated(simulation, "pool", "run %d still fills the pool in which %s starts",
 			 (int)holder, run->job->name);
 	else if (__builtin_popcount(taken) >= run->pool_limit)
-		limit_met(simulation, LIMIT_SHUT_OUT);
+		count_lost_slots(simulation, run->job->pool);
 }
 
 static void check_start(Simulation *simulation, ModelRun *run)
