@@ -1,6 +1,6 @@
 /*
  * A runner's request, and what its command leaves: output, a status and dbt's run_results.json.
- * Every reader is given every input. Its first line also serves as a secret and as an argument.
+ * Every reader is given every input. Its first line also serves as a secret.
  */
 #include "fuzz.h"
 
@@ -24,6 +24,20 @@ static int file_with(const char *bytes, size_t size)
 	return file;
 }
 
+/* A runner keeps its request until it exits. */
+static void request_clear(RunnerRequest *request)
+{
+	g_strfreev(request->argv);
+	g_strfreev(request->environment);
+	g_strfreev(request->secrets);
+	g_strfreev(request->private_paths);
+	g_free(request->directory);
+	g_free(request->input);
+	g_free(request->env_file);
+	g_free(request->env_text);
+	g_free(request->unchanged_exit);
+}
+
 static void try_request(int file)
 {
 	int pair[2], files[FILE_COUNT] = { file, file, file, file };
@@ -33,7 +47,7 @@ static void try_request(int file)
 					.msg_control = control,
 					.msg_controllen = sizeof control };
 	struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
-	g_auto(RunnerRequest) request = { 0 };
+	RunnerRequest request = { 0 };
 
 	*rights = (struct cmsghdr){ CMSG_LEN(sizeof files), SOL_SOCKET, SCM_RIGHTS };
 	memcpy(CMSG_DATA(rights), files, sizeof files);
@@ -41,6 +55,7 @@ static void try_request(int file)
 	g_assert_cmpint(sendmsg(pair[0], &message, 0), ==, 1);
 	if (runner_request_receive(pair[1], &request, files))
 		g_hash_table_unref(environment_from_list(request.environment));
+	request_clear(&request);
 	close_files(files, FILE_REQUEST);
 	close_files(pair, G_N_ELEMENTS(pair));
 }
@@ -50,7 +65,7 @@ static void try_files(const char *bytes, size_t size)
 	const int file = file_with(bytes, size);
 	g_autofree char *label = NULL, *detail = NULL;
 
-	g_assert_cmpint(runner_status_read(file, &label, &detail), <, STATUS_COUNT);
+	g_assert_cmpint(runner_status_read(file, &label, &detail), !=, PROCESS_RUNNING);
 	g_assert_true(!detail || !strchr(detail, '\n'));
 	try_request(file);
 	close(file);
@@ -88,17 +103,23 @@ static void try_mask(const char *secret, const char *text)
 	g_assert_true(!*secret || strchr(secret, *SECRET_MASK) || !strstr(whole, secret));
 }
 
-static void try_dbt(const char *argument, const char *bytes, size_t size)
+static DbtResults *expect_results(void)
 {
 	g_autoptr(GHashTable) environment = environment_new();
-	const ProcessSpec spec = {
-		.argv = (const char *[]){ "dbt", "--target-path", fuzz_folder(), argument, NULL },
-		.environment = environment,
-	};
 
 	environment_set(environment, "SYNCRON_RUN_ID", "1");
+	return dbt_results_expect(&(ProcessSpec){
+		.argv = (const char *[]){ "dbt", "--target-path", fuzz_folder(), NULL },
+		.environment = environment });
+}
 
-	g_autoptr(DbtResults) results = dbt_results_expect(&spec);
+static void try_dbt(const char *bytes, size_t size)
+{
+	static DbtResults *results;
+
+	if (!results)
+		results = expect_results();
+
 	g_autofree char *path = fuzz_write("run_results.json", bytes, size);
 
 	g_free(dbt_results_describe(results));
@@ -113,6 +134,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	try_files((const char *)data, size);
 	try_output((const char *)data, size);
 	try_mask(line, text);
-	try_dbt(line, (const char *)data, size);
+	try_dbt((const char *)data, size);
 	return 0;
 }
