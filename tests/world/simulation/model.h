@@ -90,7 +90,7 @@ typedef struct {
 	Sync *sync;           /* the latest that was asked for it */
 	bool owes_stop;
 	bool lost_sight; /* of its execution, so that its slot may be given up */
-	bool lost_slot; /* and another run has taken that */
+	bool lost_slot;  /* and another run has taken that */
 	bool confused;   /* it was judged by an earlier sync, as is counted among the limits */
 	int reloads, forces;
 	Lineage lineage;

@@ -181,7 +181,8 @@ static void count_lost_slots(Simulation *simulation, int pool)
 	FOR_EACH(const StoredRun, stored, simulation->world->runs) {
 		ModelRun *run = model_run(simulation, stored);
 
-		if (run->job->pool != pool || !run->lost_sight || run->lost_slot || !occupies_slot(simulation, run))
+		if (run->job->pool != pool || !run->lost_sight || run->lost_slot ||
+		    !occupies_slot(simulation, run))
 			continue;
 		run->lost_slot = true;
 		limit_met(simulation, LIMIT_SHUT_OUT);
