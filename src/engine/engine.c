@@ -193,20 +193,26 @@ void engine_observed(Engine *engine, ReadId read, const Page *page, Now now)
 void engine_history_read(Engine *engine, ReadId read, const Execution *executions, size_t count,
 			 Now now)
 {
+	Job *job = g_hash_table_lookup(engine->runs.history_reads, &read);
+
 	engine->clock.now = now;
 	polling_history_read(&engine->polling, read, executions, count);
-	history_take(&engine->runs, read, executions, count);
-	audit_take(&engine->runs, read, executions, count);
-	first_durations_take(&engine->runs, read, executions, count);
+	history_take(job, read, executions, count);
+	audit_take(job, read, executions, count);
+	first_durations_take(job, read, executions, count);
 }
 
 void engine_read_ended(Engine *engine, ReadId read, bool complete, Now now)
 {
+	Job *job = g_hash_table_lookup(engine->runs.history_reads, &read);
+
 	engine->clock.now = now;
 	polling_read_ended(&engine->polling, read, complete);
-	history_read_ended(&engine->runs, read, complete);
-	audit_read_ended(&engine->runs, read);
-	first_durations_read_ended(&engine->runs, read);
+	if (!g_hash_table_remove(engine->runs.history_reads, &read))
+		return;
+	history_read_ended(job, read, complete);
+	audit_read_ended(job, read);
+	first_durations_read_ended(job, read);
 }
 
 void engine_start_ended(Engine *engine, RunId run, const StartResult *result, Now now)

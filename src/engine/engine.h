@@ -102,7 +102,7 @@ void engine_configure(Engine *engine, Config *config, Now now);
 /* From an engine with the same configuration, before the first engine_advance(). */
 void engine_copy_durations(Engine *engine, const Engine *from);
 
-/* For a dry run: no `at_risk` is raised, which spares a forecast at each change. */
+/* For a dry run: it raises no `at_risk` and learns from no history, which saves much time. */
 void engine_mute_warnings(Engine *engine);
 
 /* Of Rename: those that the latest engine_configure() found. */

@@ -1,5 +1,6 @@
 #include "engine/runs/audit.h"
 
+#include "engine/runs/history.h"
 #include "engine/runs/job.h"
 #include "engine/runs/run.h"
 #include "engine/runs/target_use.h"
@@ -99,17 +100,10 @@ static void begin(Job *job)
 	/* Without an earlier audit, only the volume of the run itself is of use. */
 	const Tick sent_at = audit->run && audit->run->trigger.sent_at ? audit->run->trigger.sent_at
 								       : now.tick - HOUR;
-	const Read read = { .kind = target->kind,
-			    .scope = READ_HISTORY,
-			    .subject = target->key,
-			    .since = covered ? audit->ended / NANOS_PER_MILLI
-					     : evidence_vendor_time(account, sent_at),
-			    .until = evidence_vendor_time(account, now.tick),
-			    .whole = true };
+	const WallTime since =
+		covered ? audit->ended / NANOS_PER_MILLI : evidence_vendor_time(account, sent_at);
 
-	audit->read = polling_send(account, read);
-	g_hash_table_insert(job->runs->audit_reads, g_memdup2(&audit->read, sizeof(ReadId)),
-			    g_strdup(job->name));
+	audit->read = history_send(job, target, (Read){ .since = since, .whole = true });
 }
 
 void audit_run(Run *run)
@@ -150,14 +144,6 @@ bool audit_for(Run *run, Job *upstream, bool any)
 	return false;
 }
 
-static Job *reader(const Runs *runs, ReadId read)
-{
-	const char *name = g_hash_table_lookup(runs->audit_reads, &read);
-	Job *job = name ? g_hash_table_lookup(runs->job_by_name, name) : NULL;
-
-	return job && job->config && job->audit.read == read ? job : NULL;
-}
-
 /* A watch's run, and one that took several starts, stand for all that the audit has found. */
 static void record_volume(Job *job, Execution all, const Execution *executions, size_t count)
 {
@@ -176,15 +162,13 @@ static void record_volume(Job *job, Execution all, const Execution *executions, 
 	job_mark_last_unsaved(job);
 }
 
-void audit_take(Runs *runs, ReadId read, const Execution *executions, size_t count)
+void audit_take(Job *job, ReadId read, const Execution *executions, size_t count)
 {
-	Job *job = reader(runs, read);
+	Audit *audit = &job->audit;
 	Execution all = { .measured = true };
 
-	if (!job)
+	if (audit->read != read || !job->config)
 		return;
-
-	Audit *audit = &job->audit;
 
 	for (size_t i = 0; i < count; i++) {
 		const Execution *execution = &executions[i];
@@ -205,11 +189,8 @@ void audit_take(Runs *runs, ReadId read, const Execution *executions, size_t cou
 	audit->ended = MAX(audit->ended, all.ended);
 }
 
-void audit_read_ended(Runs *runs, ReadId read)
+void audit_read_ended(Job *job, ReadId read)
 {
-	Job *job = reader(runs, read);
-
-	if (job)
+	if (job->audit.read == read)
 		conclude(job, true);
-	g_hash_table_remove(runs->audit_reads, &read);
 }

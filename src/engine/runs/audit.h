@@ -26,5 +26,5 @@ void audit_run(Run *run);
 bool audit_for(Run *run, Job *upstream, bool any);
 
 /* Both ignore the reads that are not an audit's. */
-void audit_take(Runs *runs, ReadId read, const Execution *executions, size_t count);
-void audit_read_ended(Runs *runs, ReadId read);
+void audit_take(Job *job, ReadId read, const Execution *executions, size_t count);
+void audit_read_ended(Job *job, ReadId read);

@@ -132,7 +132,7 @@ static bool is_forgotten(const Job *job)
 {
 	const Runs *runs = job->runs;
 
-	return !job->hold && !job->unsaved &&
+	return !job->hold && !job->unsaved && g_hash_table_size(runs->history_reads) == 0 &&
 	       runs->clock->now.wall - job->removed_at >
 		       MAX(runs->config->keep_history, REMEMBERED_FOR);
 }

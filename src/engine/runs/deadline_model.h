@@ -84,5 +84,6 @@ typedef struct {
 	bool muted; /* no risk is told of, so a change needs no review */
 	Tick reviewed_at;
 	Tick awake_at;       /* no risk is told of before */
+	int duration_reads;  /* under way */
 	Tick learning_until; /* no wave begins before, while histories are being read */
 } Forecast;

@@ -1,6 +1,7 @@
 #include "engine/runs/first_durations.h"
 
 #include "engine/runs/forecast.h"
+#include "engine/runs/history.h"
 #include "engine/runs/job.h"
 #include "engine/runs/target_use.h"
 
@@ -18,8 +19,8 @@ static bool would_learn(const Job *job)
 	const Traits *traits = job->target->traits;
 
 	return job->durations.samples == 0 && job->config->action == ACTION_SYNC &&
-	       traits->keeps_history && !traits->by_handle && !job->history_asked &&
-	       outlook_of(job)->urgency.deadline.until != TIME_NEVER;
+	       traits->keeps_history && !traits->by_handle && !job->duration_read &&
+	       !job->runs->forecast.muted && outlook_of(job)->urgency.deadline.until != TIME_NEVER;
 }
 
 /* Returns whether an answer is to come. */
@@ -38,16 +39,11 @@ static bool ask(Job *job)
 		use_get(runs, target)->awaits_id = true;
 		target_follow(target);
 		target_request_read(target, (Moment){ 0 }, now.tick);
-	} else if (g_hash_table_size(runs->duration_reads) < READS_AT_ONCE) {
-		const ReadId read = polling_send(account, (Read){ .kind = target->kind,
-								  .scope = READ_HISTORY,
-								  .subject = target->key,
-								  .since = now.wall - HISTORY_SPAN,
-								  .until = now.wall });
+	} else if (runs->forecast.duration_reads < READS_AT_ONCE) {
+		const WallTime since = evidence_vendor_time(account, now.tick) - HISTORY_SPAN;
 
-		job->history_asked = true;
-		g_hash_table_insert(runs->duration_reads, g_memdup2(&read, sizeof read),
-				    g_strdup(job->name));
+		job->duration_read = history_send(job, target, (Read){ .since = since });
+		runs->forecast.duration_reads++;
 	}
 	return true;
 }
@@ -56,7 +52,7 @@ WallTime first_durations_read(Runs *runs)
 {
 	Tick *patient_until = &runs->forecast.learning_until;
 	const Tick now = runs->clock->now.tick;
-	bool asking = g_hash_table_size(runs->duration_reads) > 0;
+	bool asking = runs->forecast.duration_reads > 0;
 
 	FOR_EACH(const JobConfig, config, runs->config->jobs)
 		if (would_learn(job_of(runs, config)))
@@ -75,12 +71,9 @@ static int compare_beginnings(const void *left, const void *right)
 	return (a->began > b->began) - (a->began < b->began);
 }
 
-void first_durations_take(Runs *runs, ReadId read, const Execution *executions, size_t count)
+void first_durations_take(Job *job, ReadId read, const Execution *executions, size_t count)
 {
-	const char *name = g_hash_table_lookup(runs->duration_reads, &read);
-	Job *job = name ? g_hash_table_lookup(runs->job_by_name, name) : NULL;
-
-	if (!job || job->durations.samples > 0)
+	if (job->duration_read != read || job->durations.samples > 0)
 		return;
 
 	g_autoptr(GArray) past = g_array_new(false, false, sizeof(Execution));
@@ -96,8 +89,8 @@ void first_durations_take(Runs *runs, ReadId read, const Execution *executions, 
 	job_mark_unsaved(job);
 }
 
-void first_durations_read_ended(Runs *runs, ReadId read)
+void first_durations_read_ended(Job *job, ReadId read)
 {
-	if (g_hash_table_remove(runs->duration_reads, &read))
-		runs->forecast.due |= g_hash_table_size(runs->duration_reads) == 0;
+	if (job->duration_read == read)
+		job->runs->forecast.due |= --job->runs->forecast.duration_reads == 0;
 }

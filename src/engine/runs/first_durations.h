@@ -7,5 +7,5 @@
 WallTime first_durations_read(Runs *runs);
 
 /* Both ignore any other read. */
-void first_durations_take(Runs *runs, ReadId read, const Execution *executions, size_t count);
-void first_durations_read_ended(Runs *runs, ReadId read);
+void first_durations_take(Job *job, ReadId read, const Execution *executions, size_t count);
+void first_durations_read_ended(Job *job, ReadId read);

@@ -5,6 +5,19 @@
 #define HISTORY_TRIES 5
 #define HISTORY_RETRY_DELAY (5 * SECOND)
 
+ReadId history_send(Job *job, const Target *target, Read read)
+{
+	read.kind = target->kind;
+	read.scope = READ_HISTORY;
+	read.subject = target->key;
+	read.until = evidence_vendor_time(target->account, job_now(job).tick);
+
+	const ReadId id = polling_send(target->account, read);
+
+	g_hash_table_insert(job->runs->history_reads, g_memdup2(&id, sizeof id), job);
+	return id;
+}
+
 /*
  * Whether the history has had its say, by a read that was sent at `since` or later. If not, the run
  * is considered again once it has. One that is not `needed` is tried once, and only if cheap.
@@ -33,32 +46,26 @@ bool history_read(Run *run, Tick since, bool needed)
 		return !needed;
 	}
 
-	const Read read = { .kind = target->kind,
-			    .scope = READ_HISTORY,
-			    .subject = target->key,
-			    .handle = target->handle,
-			    .since = evidence_sent_at(&run->trigger, target),
-			    .until = evidence_vendor_time(account, now),
-			    .needed = needed };
-
-	history->read = polling_send(account, read);
+	history->read = history_send(run->job, target,
+				     (Read){ .handle = target->handle,
+					     .since = evidence_sent_at(&run->trigger, target),
+					     .needed = needed });
 	history->sent_at = now;
-	g_hash_table_insert(run->runs->history_reads, g_memdup2(&history->read, sizeof(ReadId)),
-			    run_ref(run));
 	return false;
 }
 
 /* NULL for any other read, and once the run has ended or has sent another start. */
-static Run *reader(const Runs *runs, ReadId read)
+static Run *reader(const Job *job, ReadId read)
 {
-	Run *run = g_hash_table_lookup(runs->history_reads, &read);
-
-	return run && run->phase != PHASE_ENDED && run->trigger.history.read == read ? run : NULL;
+	FOR_EACH_RUN(run, job)
+		if (run->trigger.history.read == read)
+			return run;
+	return NULL;
 }
 
-void history_take(Runs *runs, ReadId read, const Execution *executions, size_t count)
+void history_take(Job *job, ReadId read, const Execution *executions, size_t count)
 {
-	Run *run = reader(runs, read);
+	Run *run = reader(job, read);
 	const Execution *ours =
 		run ? evidence_take_history(&run->trigger, run->target, executions, count) : NULL;
 
@@ -68,21 +75,20 @@ void history_take(Runs *runs, ReadId read, const Execution *executions, size_t c
 		text_set(&run->attempts.detail, ours->detail);
 }
 
-void history_read_ended(Runs *runs, ReadId read, bool complete)
+void history_read_ended(Job *job, ReadId read, bool complete)
 {
-	Run *run = reader(runs, read);
+	Run *run = reader(job, read);
 
-	if (run) {
-		History *history = &run->trigger.history;
+	if (!run)
+		return;
 
-		history->read = 0;
-		if (complete)
-			history->asked_at = history->sent_at;
-		else
-			history->retry_at =
-				run_now(run).tick +
-				doubled(HISTORY_RETRY_DELAY, history->failures++, MINUTE);
-		run_mark_dirty(run);
-	}
-	g_hash_table_remove(runs->history_reads, &read);
+	History *history = &run->trigger.history;
+
+	history->read = 0;
+	if (complete)
+		history->asked_at = history->sent_at;
+	else
+		history->retry_at = run_now(run).tick +
+				    doubled(HISTORY_RETRY_DELAY, history->failures++, MINUTE);
+	run_mark_dirty(run);
 }

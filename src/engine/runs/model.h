@@ -219,7 +219,7 @@ struct Job {
 		*excepting; /* of it and all it needs, a JobConfig for each `except`; may be NULL */
 	Basis basis;        /* of its latest success */
 	WallTime started_for; /* the latest deadline that it was started for */
-	bool history_asked;   /* for its first durations */
+	ReadId duration_read; /* of its history, for its first durations; else 0 */
 	bool ran_alone;       /* nothing was to follow its last run */
 
 	DurationModel durations;
@@ -265,8 +265,7 @@ struct Runs {
 	Wave last_wave;
 	GHashTable *unfinished;    /* runs, by id */
 	GHashTable *starting;      /* runs whose start is under way, by id */
-	GHashTable *history_reads; /* the run that each is for, by ReadId */
-	GHashTable *audit_reads;   /* likewise, the name of the job */
+	GHashTable *history_reads; /* the job that each is for, by ReadId */
 	GHashTable *throttled; /* by account, a queue of the runs that wait for leave to start */
 	size_t waiting_runs;
 	GQueue dirty;       /* runs that must decide afresh */
@@ -275,7 +274,6 @@ struct Runs {
 
 	GPtrArray *deadlines; /* the jobs that have one */
 	Forecast forecast;
-	GHashTable *duration_reads; /* the name of the job that each is for, by ReadId */
 
 	TimerQueue fires; /* these two on the wall clock */
 	TimerQueue wall_timers;

@@ -49,9 +49,7 @@ void runs_init(Runs *runs, EngineClock *clock, Polling *polling)
 		.unfinished = table(int64, NULL, run_unref),
 		.starting = table(int64, NULL, run_unref),
 		.deadlines = g_ptr_array_new(),
-		.duration_reads = table(int64, g_free, g_free),
-		.history_reads = table(int64, g_free, run_unref),
-		.audit_reads = table(int64, g_free, g_free),
+		.history_reads = table(int64, g_free, NULL),
 		.throttled = table(direct, NULL, queue_free),
 		.wall_offset = clock->now.wall - clock->now.tick,
 		.catching_up = true,
@@ -82,12 +80,10 @@ void runs_init(Runs *runs, EngineClock *clock, Polling *polling)
 
 void runs_clear(Runs *runs)
 {
-	GHashTable *const tables[] = { runs->job_by_name, runs->pools,
-				       runs->uses,        runs->unfinished,
-				       runs->starting,    runs->history_reads,
-				       runs->throttled,   runs->adoptions,
-				       runs->reported,    runs->unsaved_incidents,
-				       runs->audit_reads, runs->duration_reads };
+	GHashTable *const tables[] = { runs->job_by_name,      runs->pools,     runs->uses,
+				       runs->unfinished,       runs->starting,  runs->history_reads,
+				       runs->throttled,        runs->adoptions, runs->reported,
+				       runs->unsaved_incidents };
 	GPtrArray *const lists[] = {
 		runs->jobs,         runs->adopted,      runs->orphans,
 		runs->alerts,       runs->unsaved_runs, runs->unsaved_jobs,
