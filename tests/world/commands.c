@@ -16,7 +16,6 @@ struct Process {
 	ProcessCallback launched; /* until it has been called */
 	ProcessCallback ended;    /* likewise */
 	void *data;
-	WallTime ended_at;
 };
 
 __typeof__(process_start) __wrap_process_start;
@@ -73,10 +72,8 @@ static Process *follow(Sync *sync, ProcessCallback ended, void *data)
 	Process *process = g_new(Process, 1);
 
 	*process = (Process){ world_stepping(), sync, .ended = ended, .data = data };
-	if (sync) {
+	if (sync)
 		sync->process = process;
-		process->ended_at = fake_account_clock(sync->connector->account, sync->ended_at);
-	}
 	return process;
 }
 
@@ -166,7 +163,7 @@ char *__wrap_process_failure(Process *process)
 
 WallTime __wrap_process_ended_at(const Process *process)
 {
-	return process->ended_at;
+	return fake_account_clock(process->sync->connector->account, process->sync->ended_at);
 }
 
 char *__wrap_process_output(const Process *process G_GNUC_UNUSED)

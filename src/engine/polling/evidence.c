@@ -137,12 +137,15 @@ static bool is_behind(int64_t shown, int64_t known)
  */
 bool evidence_admit(Target *target, const Observation *observation, Moment asked, Stamps *stamps)
 {
-	const Stamps known = target->last_observation.stamps;
+	/* A read by handle shows one execution, which owes nothing to those before it. */
+	const Stamps known =
+		target->traits->by_handle ? (Stamps){ 0 } : target->last_observation.stamps;
 	const Stamps shown = { plausible(target, observation->stamps.succeeded, asked.tick),
 			       plausible(target, observation->stamps.failed, asked.tick) };
 
 	*stamps = stamps_merged(known, shown);
-	if (is_behind(shown.succeeded, known.succeeded) || is_behind(shown.failed, known.failed)) {
+	if (is_behind(shown.succeeded, known.succeeded) || is_behind(shown.failed, known.failed) ||
+	    is_behind(stamps_latest(observation->stamps), stamps_latest(known))) {
 		target->account->suspect_until = asked.tick + SUSPICION;
 		target->behind_since = MIN(target->behind_since, asked.tick);
 		if (asked.tick < target->behind_since + LATEST_STAMP)

@@ -434,6 +434,20 @@ static void two_different_refusals_do_not_confirm_each_other(void)
 	assert_runs(w, "a", "succeeded");
 }
 
+static void reply_from_before_the_first_failure_is_outdated(void)
+{
+	g_autoptr(World) w = boot(JOB("a", RESYNC) JOB("b", "after = a"));
+
+	w->fivetran->reload_stops_sync = w->fivetran->stopping_fails_sync = true;
+	request(w, "a");
+	world_run(w, 60);
+	foreign_sync(w, "a", (Plan){ 0 });
+	world_run(w, 2 * SECOND);
+	network_inject(w->network, (Fault){ .stale = MINUTE, .times = 1 });
+	world_run(w, 10 * MINUTE);
+	assert_runs(w, "a", "succeeded");
+}
+
 const Scenario evidence_scenarios[] = {
 	SCENARIO(stamp_from_before_the_trigger_is_not_ours),
 	SCENARIO(late_stamp_of_an_unseen_sync_is_not_ours),
@@ -462,5 +476,6 @@ const Scenario evidence_scenarios[] = {
 	SCENARIO(cancelled_sync_keeps_its_slot_through_a_restart_and_an_outage),
 	SCENARIO(sync_that_only_the_history_showed_is_waited_out),
 	SCENARIO(two_different_refusals_do_not_confirm_each_other),
+	SCENARIO(reply_from_before_the_first_failure_is_outdated),
 	{ 0 },
 };

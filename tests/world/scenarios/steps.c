@@ -240,6 +240,18 @@ static void run_is_not_given_the_handle_of_another_that_awaits_its_retry(void)
 	assert_syncs(w, "7", 2);
 }
 
+static void command_that_ends_before_the_last_one_did_is_not_doubted(void)
+{
+	g_autoptr(World) w = boot(STEP("c", ""));
+
+	request(w, "c");
+	world_run(w, 2 * MINUTE);
+	w->local->skew = -HOUR;
+	request(w, "c");
+	world_run(w, 2 * MINUTE);
+	assert_runs(w, "c", "succeeded succeeded");
+}
+
 const Scenario step_scenarios[] = {
 	SCENARIO(earlier_result_from_a_replica_does_not_end_a_transformation),
 	SCENARIO(dbt_start_in_doubt_is_found_or_sent_again),
@@ -256,5 +268,6 @@ const Scenario step_scenarios[] = {
 	SCENARIO(command_runs_once_whenever_the_crash_falls),
 	SCENARIO(gateway_that_refuses_a_start_is_waited_out),
 	SCENARIO(run_is_not_given_the_handle_of_another_that_awaits_its_retry),
+	SCENARIO(command_that_ends_before_the_last_one_did_is_not_doubted),
 	{ 0 },
 };

@@ -108,6 +108,9 @@ void note_lineages(Simulation *simulation, const GPtrArray *changed)
 			if (!record_passed(record))
 				continue;
 			job->lineage = run->lineage;
+			job->passed_unseen |=
+				simulation->world->commits == simulation->blind_commit &&
+				simulation->reloaded_at >= simulation->disk_filled_at;
 			for (size_t i = 0; i < G_N_ELEMENTS(minutes); i++)
 				if (record->ended_at <= past_noon(minutes[i]) &&
 				    is_fresh(simulation, &run->lineage, i))
@@ -137,7 +140,7 @@ static bool is_met_by_connector(const ModelJob *job, size_t deadline)
 {
 	const WallTime from = deadline ? past_noon(minutes[deadline - 1]) : TIME_NONE;
 
-	return !job->upstreams &&
+	return job->was_source &&
 	       (!job->first_success || job->first_success > past_noon(minutes[deadline]) ||
 		(job->action == ACTION_WATCH && deadline == 0)) &&
 	       job->connector->succeeded_at > from;
@@ -183,6 +186,8 @@ void check_deadlines(Simulation *simulation)
 			else if ((job->deadlines_met >> which & 1) ||
 				 is_met_by_connector(job, which))
 				simulation->tally->deadlines_met++;
+			else if (job->passed_unseen)
+				limit_met(simulation, LIMIT_UNSEEN_EDIT);
 			else
 				violated(simulation, "deadlines",
 					 "%s misses %s, and nobody is told", job->name,

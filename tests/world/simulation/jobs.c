@@ -268,7 +268,9 @@ void jobs_load(Simulation *simulation)
 			write_upstreams(simulation, job, text);
 			write_policies(simulation, job, text);
 		}
+		job->was_source |= !job->upstreams;
 	}
+	simulation->reloaded_at = world->time->now;
 	note_unused_accounts(simulation);
 	write_notifiers(simulation, text);
 	timeline_note(world->time, "file", "holds\n", text->str);

@@ -51,6 +51,7 @@ typedef struct {
 	bool run_if_upstream_failed;
 	Millis upstream_within;
 
+	bool was_source;  /* ever */
 	bool ever_absent; /* or redefined, or renamed */
 	bool has_run;     /* under this name and action */
 	Tick redefined_at;
@@ -61,6 +62,7 @@ typedef struct {
 	int64_t passes_until; /* the last commit in which its latest run was a success */
 	WallTime first_success, last_success;
 	Lineage lineage;        /* of that */
+	bool passed_unseen;     /* behind a full disk, and perhaps with other upstreams */
 	unsigned deadlines_met; /* a bit for each */
 	Tick worked_from;       /* when its latest success was triggered */
 } ModelJob;
@@ -114,6 +116,7 @@ typedef struct {
 	Tick died_at;
 	Tick forgot_at; /* when it last died with something unsaved */
 	Tick disk_filled_at;
+	Tick reloaded_at;
 	Tick stepped_down_at; /* when the clock last stepped while it was down */
 	bool calm;
 	bool clock_stepped;
