@@ -151,6 +151,13 @@ static bool would_fall_silent(const Job *job)
 	return fire <= job->served;
 }
 
+static void pull_back(Basis *basis, WallTime now, Millis believed)
+{
+	for (size_t i = 0; i < BASIS_SIZE; i++)
+		if (basis->sources[i].from - now > believed)
+			basis->sources[i] = (Period){ now, now };
+}
+
 static void forget_the_future(Job *job)
 {
 	const WallTime now = job_now(job).wall;
@@ -166,9 +173,13 @@ static void forget_the_future(Job *job)
 			*times[i] = now;
 			job_mark_unsaved(job);
 		}
-	for (size_t i = 0; i < BASIS_SIZE; i++)
-		if (job->basis.sources[i].from - now > believed)
-			job->basis.sources[i] = (Period){ now, now };
+	pull_back(&job->basis, now, believed);
+	/* Its success will be dated no earlier than its start. */
+	FOR_EACH_RUN(run, job) {
+		pull_back(&run->basis, now, believed);
+		if (run->record.started_at - now > LONGEST_REPEAT)
+			run->record.started_at = now;
+	}
 }
 
 void schedule_configure(Job *job)

@@ -53,7 +53,8 @@ static void wait_again(Run *run, Reason reason, Tick until)
 static char *vendor_words(const Run *run)
 {
 	const LastObservation *last = &run->target->last_observation;
-	const char *recorded = run->attempts.detail, *shown = last->detail;
+	const char *recorded = run->trigger.history.outcome ? run->attempts.detail : NULL;
+	const char *shown = last->detail;
 
 	if (recorded && shown && strstr(recorded, shown))
 		shown = NULL;

@@ -448,6 +448,17 @@ static void reply_from_before_the_first_failure_is_outdated(void)
 	assert_runs(w, "a", "succeeded");
 }
 
+static void lost_reply_is_not_given_as_the_cause_of_a_failure(void)
+{
+	g_autoptr(World) w = boot(JOB("a", ""));
+
+	next_sync(w, "a", (Plan){ .ending = ENDS_BADLY });
+	network_inject(w->network, (Fault){ FAULT_RESET, "POST", .takes_effect = true });
+	request(w, "a");
+	world_run(w, 10 * MINUTE);
+	g_assert_cmpstr(run_of(w, "a", 0)->record.message, ==, "The sync failed: " TASK_TEXT);
+}
+
 const Scenario evidence_scenarios[] = {
 	SCENARIO(stamp_from_before_the_trigger_is_not_ours),
 	SCENARIO(late_stamp_of_an_unseen_sync_is_not_ours),
@@ -477,5 +488,6 @@ const Scenario evidence_scenarios[] = {
 	SCENARIO(sync_that_only_the_history_showed_is_waited_out),
 	SCENARIO(two_different_refusals_do_not_confirm_each_other),
 	SCENARIO(reply_from_before_the_first_failure_is_outdated),
+	SCENARIO(lost_reply_is_not_given_as_the_cause_of_a_failure),
 	{ 0 },
 };

@@ -231,6 +231,19 @@ static void year_of_a_daily_chain(void)
 	assert_alerts(w, "");
 }
 
+static void run_that_began_by_a_wrong_clock_does_not_put_off_staleness(void)
+{
+	g_autoptr(World) w = boot(JOB("a", "stale_after = 1h"));
+
+	world_step_clock(w, 400 * DAY);
+	request(w, "a");
+	world_run(w, 10 * SECOND);
+	world_step_clock(w, -400 * DAY);
+	world_run(w, 2 * HOUR);
+	assert_runs(w, "a", "succeeded");
+	g_assert_true(view_of(w, "a").stale);
+}
+
 const Scenario time_scenarios[] = {
 	SCENARIO(two_days_down_give_one_sync_each_in_order),
 	SCENARIO(miss_without_catch_up_is_recorded_once_and_is_no_run),
@@ -247,5 +260,6 @@ const Scenario time_scenarios[] = {
 	SCENARIO(day_of_sleep_gives_one_catch_up),
 	SCENARIO(sync_that_ended_during_a_long_sleep_succeeds),
 	SCENARIO(year_of_a_daily_chain),
+	SCENARIO(run_that_began_by_a_wrong_clock_does_not_put_off_staleness),
 	{ 0 },
 };

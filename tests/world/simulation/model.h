@@ -51,9 +51,10 @@ typedef struct {
 	bool run_if_upstream_failed;
 	Millis upstream_within;
 
-	bool was_source;  /* ever */
-	bool ever_absent; /* or redefined, or renamed */
-	bool has_run;     /* under this name and action */
+	bool was_source;      /* ever */
+	bool ever_absent;     /* or redefined, or renamed */
+	bool has_run;         /* under this name and action */
+	int64_t first_run_in; /* the commit that made it so */
 	Tick redefined_at;
 	Tick watched_until[ENDS_BADLY +
 			   1]; /* the starts of the latest that it recorded as a watch */
@@ -78,6 +79,7 @@ typedef struct {
 	Action action; /* its job's when it was made */
 	bool action_known;
 	int64_t wave;
+	Tick saved_at; /* last */
 	Tick queued_since;
 	bool held_slot;
 	Tick admitted_at; /* when it last took its slots */

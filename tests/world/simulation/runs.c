@@ -90,7 +90,7 @@ static void check_readiness(Simulation *simulation, const ModelRun *run)
 }
 
 /* A job with no run of its own has the standing of its connector, whoever synced that. */
-static bool passes_by_connector(const ModelJob *upstream, Millis within)
+static bool passes_by_connector(const World *world, const ModelJob *upstream, Millis within)
 {
 	const Connector *connector = upstream->connector;
 	const Tick now = connector->account->time->now;
@@ -101,7 +101,7 @@ static bool passes_by_connector(const ModelJob *upstream, Millis within)
 	if (within)
 		return connector->succeeded_at >=
 		       fake_account_clock(connector->account, now) - within - MINUTE;
-	return !upstream->has_run;
+	return !upstream->has_run || upstream->first_run_in == world->commits;
 }
 
 /* A job that returns to a name which it was not followed from finds its last run there. */
@@ -128,7 +128,7 @@ static void check_judgement(Simulation *simulation, const ModelJob *job)
 					  passed_under_its_name(simulation, upstream);
 
 		if (!(job->upstreams >> i & 1) || passes ||
-		    passes_by_connector(upstream, job->upstream_within))
+		    passes_by_connector(simulation->world, upstream, job->upstream_within))
 			continue;
 		/* A time that was noted by a clock that had leapt ahead is pulled back to the
 		 * present. */
@@ -296,6 +296,8 @@ static void note_end(ModelRun *run, int64_t commit)
 
 	if (!counts(record))
 		return;
+	if (!job->has_run)
+		job->first_run_in = commit;
 	job->has_run = record->reason != REASON_NOT_MANUAL && bears_name(run);
 	job->passes_until = record_passed(record) ? INT64_MAX : MIN(job->passes_until, commit);
 	if (record_passed(record))
@@ -346,6 +348,7 @@ void check_stored(void *data, const GPtrArray *stored)
 		}
 		if (belated)
 			run->pool_limit = MAX_POOL_LIMIT;
+		run->saved_at = now;
 		note_wait(run, since, now);
 		note_end(run, simulation->world->commits);
 	}

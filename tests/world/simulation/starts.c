@@ -63,7 +63,8 @@ static void check_trigger(Simulation *simulation, ModelRun *run)
 		violated(simulation, "as it was defined",
 			 "run %d was made to %s, and %s is now to %s", (int)run->stored->record.id,
 			 action_words[run->action], run->job->name, action_words[run->job->action]);
-	if (run->retriggered_at)
+	/* A start that had to wait for a login was decided before any edit since. */
+	if (run->saved_at > simulation->reloaded_at)
 		note_lineage(simulation, run);
 	run->retriggered_at = simulation->world->time->now;
 }

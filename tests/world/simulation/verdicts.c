@@ -134,7 +134,8 @@ static bool is_ambiguous(const Simulation *simulation, const ModelRun *run, cons
 	    (latest != sync && !ended_as(latest, ENDS_WELL)) ||
 	    (failure && sync->stamped && failure->stamp_date > sync->stamp_date))
 		return true;
-	return (!sync->told_running_at && run->stored->record.reason == REASON_TIMEOUT) ||
+	return ((!sync->told_running_at || latest != sync) &&
+		run->stored->record.reason == REASON_TIMEOUT) ||
 	       has_early_stamp(simulation, sync, run->retriggered_at);
 }
 
