@@ -35,7 +35,8 @@ static void use_systems(CURL *easy)
 
 	if (named_file && *named_file && g_strcmp0(named_file, bundle) != 0)
 		file = named_file;
-	else if (!usual || g_strcmp0(folder, usual) != 0)
+	else if (!folder || (g_strcmp0(folder, usual) != 0 && bundle &&
+			     g_file_test(bundle, G_FILE_TEST_EXISTS)))
 		file = bundle;
 	curl_easy_setopt(easy, CURLOPT_CAINFO, file);
 	curl_easy_setopt(easy, CURLOPT_CAPATH, folder);
