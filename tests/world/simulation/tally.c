@@ -18,7 +18,8 @@ static const struct {
 	[LIMIT_UNTOLD_SUCCESS] = { 600, "successes given up, which no reply had shown" },
 	[LIMIT_UNTOLD_CANCEL] = { 85, "retries after a cancel that no reply had shown" },
 	[LIMIT_UNTOLD_CHANGE] = { 5, "skips over a sync that no reply had shown" },
-	[LIMIT_STOPPED_LOAD] = { 40, "loads stopped at Informatica, which shows them as failed" },
+	[LIMIT_STOPPED_LOAD] = { 40, "loads stopped at Informatica, but shown as failed or soon "
+				     "resumed" },
 	[LIMIT_CLOCK] = { 3, "lost starts and stale upstreams misjudged by a wrong clock" },
 	[LIMIT_FAR_WARNING] = { 6, "warnings for a deadline that is a year away" },
 	[LIMIT_UNSEEN_EDIT] = { 1,

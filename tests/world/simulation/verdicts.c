@@ -236,7 +236,8 @@ static void check_cancel_heeded(Simulation *simulation, const ModelRun *run, boo
 	if (!was_cancelled_there(sync) || run->confused ||
 	    connector_has_had(sync->connector, PAUSED | DELETED, sync->asked_at))
 		return;
-	if (run->job->kind == KIND_INFORMATICA)
+	if (run->job->kind == KIND_INFORMATICA &&
+	    (sync->plan.ending == ENDS_BADLY || sync->connector->latest != sync))
 		limit_met(simulation, LIMIT_STOPPED_LOAD);
 	else if (run->job->kind == KIND_CONNECTOR ? history_tells(simulation, sync)
 						  : sync->told_end_at != TIME_NONE)
