@@ -65,7 +65,8 @@ static Lineage lineage_now(const Simulation *simulation, const ModelJob *job)
 
 static bool is_due_between(const ModelJob *source, WallTime from, WallTime until)
 {
-	for (int minute = 0; source->every && minute < 60; minute += source->every)
+	for (int minute = 0; source->every && !source->excepted && minute < 60;
+	     minute += source->every)
 		if (past_noon(minute) >= from && past_noon(minute) < until)
 			return true;
 	return !source->every;
@@ -82,12 +83,14 @@ static bool is_fresh(const Simulation *simulation, const Lineage *lineage, size_
 	return true;
 }
 
-/* An edit that makes a source of it in mid-run does not change what it began from. */
 void note_lineage(const Simulation *simulation, ModelRun *run)
 {
-	if (!run->has_lineage || run->job->upstreams ||
-	    run->lineage.read_at[run->job - simulation->jobs])
-		run->lineage = lineage_now(simulation, run->job);
+	ModelJob *job = run->job;
+
+	/* An edit has made a source of it since it began. */
+	job->lineage_unknown |= run->has_lineage && !job->upstreams &&
+				!run->lineage.read_at[job - simulation->jobs];
+	run->lineage = lineage_now(simulation, job);
 	run->has_lineage = true;
 }
 
@@ -108,7 +111,7 @@ void note_lineages(Simulation *simulation, const GPtrArray *changed)
 			if (!record_passed(record))
 				continue;
 			job->lineage = run->lineage;
-			job->passed_unseen |=
+			job->lineage_unknown |=
 				simulation->world->commits == simulation->blind_commit &&
 				simulation->reloaded_at >= simulation->disk_filled_at;
 			for (size_t i = 0; i < G_N_ELEMENTS(minutes); i++)
@@ -186,7 +189,7 @@ void check_deadlines(Simulation *simulation)
 			else if ((job->deadlines_met >> which & 1) ||
 				 is_met_by_connector(job, which))
 				simulation->tally->deadlines_met++;
-			else if (job->passed_unseen)
+			else if (job->lineage_unknown)
 				limit_met(simulation, LIMIT_UNSEEN_EDIT);
 			else
 				violated(simulation, "deadlines",

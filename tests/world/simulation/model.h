@@ -63,7 +63,7 @@ typedef struct {
 	int64_t passes_until; /* the last commit in which its latest run was a success */
 	WallTime first_success, last_success;
 	Lineage lineage;        /* of that */
-	bool passed_unseen;     /* behind a full disk, and perhaps with other upstreams */
+	bool lineage_unknown;   /* after an edit in mid-run, or behind a full disk */
 	unsigned deadlines_met; /* a bit for each */
 	Tick worked_from;       /* when its latest success was triggered */
 } ModelJob;

@@ -22,8 +22,7 @@ static const struct {
 				     "resumed" },
 	[LIMIT_CLOCK] = { 3, "lost starts and stale upstreams misjudged by a wrong clock" },
 	[LIMIT_FAR_WARNING] = { 6, "warnings for a deadline that is a year away" },
-	[LIMIT_UNSEEN_EDIT] = { 1,
-				"deadlines that an edit behind a full disk kept from the checker" },
+	[LIMIT_UNSEEN_EDIT] = { 1, "deadlines that an edit kept the checker from judging" },
 	[LIMIT_SHUT_OUT] = { 10, "slots and stops given up for what was unreadable, or being "
 				 "displaced" },
 	[LIMIT_OTHERS_RUN] = { 40,

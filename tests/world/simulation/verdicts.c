@@ -228,6 +228,16 @@ static bool was_cancelled_there(const Sync *sync)
 	       (sync->stopped || sync->plan.ending == ENDS_SILENTLY);
 }
 
+/* A failure does not wait an hour for its history. */
+static bool is_out_of_reads(const Simulation *simulation)
+{
+	const World *world = simulation->world;
+
+	return simulation->configured_reads &&
+	       network_count(world->network, "GET /v1/", world->time->now - HOUR - MINUTE,
+			     TIME_NEVER) >= simulation->configured_reads;
+}
+
 static void check_cancel_heeded(Simulation *simulation, const ModelRun *run, bool retried)
 {
 	const Sync *sync = own_sync(run);
@@ -239,10 +249,11 @@ static void check_cancel_heeded(Simulation *simulation, const ModelRun *run, boo
 	if (run->job->kind == KIND_INFORMATICA &&
 	    (sync->plan.ending == ENDS_BADLY || sync->connector->latest != sync))
 		limit_met(simulation, LIMIT_STOPPED_LOAD);
-	else if (run->job->kind == KIND_CONNECTOR ? history_tells(simulation, sync)
-						  : sync->told_end_at != TIME_NONE)
+	else if (run->job->kind == KIND_CONNECTOR
+			 ? history_tells(simulation, sync) && !is_out_of_reads(simulation)
+			 : sync->told_end_at != TIME_NONE)
 		blame(simulation, "cancel heeded", run);
-	else if (retried)
+	else if (retried || (run->job->kind == KIND_CONNECTOR && history_tells(simulation, sync)))
 		limit_met(simulation, LIMIT_UNTOLD_CANCEL);
 }
 
