@@ -25,7 +25,7 @@ OFFLINE = ["check --strict", "check --online", "init --new", "probe Warehouse/c1
 LIVE = ["hold *", "run source_*", "why last", "status *1", "/v1/deadlines", "/v1/session",
         "cancel *", "mark source_* succeeded", "cancel --group Warehouse", "report",
         "history --actions", "reload", "notify test"]
-CHANGING = ("hold", "run", "cancel", "mark")
+ROUNDS = 3
 
 
 def configuration(jobs, port, receivers):
@@ -65,11 +65,6 @@ def cost(daemon, port, row):
     return spent() - before
 
 
-def least_cost(daemon, port, row):
-    """A forecast may fall into any try, and would outweigh a row that only reads."""
-    return min(cost(daemon, port, row) for _ in range(1 if row.startswith(CHANGING) else 3))
-
-
 def measure(shape, count):
     with Fivetran(quota=10**7) as fivetran, Receivers() as receivers:
         fivetran.keep_log = False
@@ -80,9 +75,15 @@ def measure(shape, count):
                     {"olga": TOKEN}) as daemon:
             offline = {row: cost(daemon, port, row) for row in OFFLINE}
             daemon.start()
-            return {**offline, **{row: least_cost(daemon, port, row) for row in LIVE}}
+            return {**offline, **{row: cost(daemon, port, row) for row in LIVE}}
+
+
+def least_costs(shape, count):
+    """A forecast, or other work on the machine, may fall into any one try."""
+    rounds = [measure(shape, count) for _ in range(ROUNDS)]
+    return {row: min(costs[row] for costs in rounds) for row in rounds[0]}
 
 
 def growth():
-    return [worst_growth(f"jobs, {shape}, for each verb", measure(shape, 1000),
-                         measure(shape, 10_000)) for shape in SHAPES]
+    return [worst_growth(f"jobs, {shape}, for each verb", least_costs(shape, 1000),
+                         least_costs(shape, 10_000)) for shape in SHAPES]
