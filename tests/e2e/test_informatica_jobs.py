@@ -135,7 +135,7 @@ def test_a_cdc_task_is_kept_up_until_it_is_cancelled(informatica, start):
     informatica.finish(task, "stopped")
     assert run(daemon)["state"] == "succeeded"
     daemon.restart()
-    daemon.ctl("cancel", "copy")
+    assert "copy: if its Informatica task is still up" in daemon.ctl("cancel", "copy").stdout
     wait_for(lambda: task.status == "stopped")
     assert informatica.changes() == ["start", "resume", "stop"]
 

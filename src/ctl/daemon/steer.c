@@ -51,16 +51,13 @@ bool verb_mark(const Invocation *invocation, GError **error)
 	return call_and_print(invocation, &(DaemonCall){ "/v1/mark", body }, print_settled, error);
 }
 
-/* These outlive their runs, so the runs that were cancelled are not the whole story. */
-static void print_standing_tasks(const Invocation *invocation)
+static void print_cancelled(const json_t *reply)
 {
-	g_autoptr(GString) path = query_of_jobs(invocation, "/v1/status");
-	g_autoptr(json_t) status = call_daemon(invocation, &(DaemonCall){ path->str }, NULL);
-
-	JSON_FOR_EACH(job, json_object_get(status, "jobs")) {
+	print_settled(reply);
+	JSON_FOR_EACH(job, json_object_get(reply, "stopping")) {
 		const JobKind *kind = job_kind_find(json_get_text(job, "kind"));
 
-		if (kind && kind->traits->stays_up)
+		if (kind)
 			print_wrapped(STYLE_PLAIN, 0,
 				      "%s: if its %s %s is still up, it is being stopped.",
 				      member_text(job, "name"), kind->traits->vendor,
@@ -70,11 +67,7 @@ static void print_standing_tasks(const Invocation *invocation)
 
 bool verb_cancel(const Invocation *invocation, GError **error)
 {
-	if (!act_on_jobs(invocation, "/v1/cancel", print_settled, error))
-		return false;
-	if (!invocation->json && !invocation_flag(invocation, "group"))
-		print_standing_tasks(invocation);
-	return true;
+	return act_on_jobs(invocation, "/v1/cancel", print_cancelled, error);
 }
 
 static void print_resumed(const json_t *reply)

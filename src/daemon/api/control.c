@@ -149,6 +149,21 @@ bool post_mark(ApiCall *call, GError **error)
 	return with_chosen_jobs(call, mark_jobs, error);
 }
 
+/* These outlive their runs, so the runs that were cancelled are not the whole story. */
+static json_t *standing_tasks(const Config *config, const char *const *names)
+{
+	json_t *tasks = json_array();
+
+	for (; *names; names++) {
+		const JobConfig *job = config_find_job(config, *names, NULL);
+
+		if (job && job->kind->traits->stays_up)
+			json_array_append_new(tasks, json_pack("{ss ss}", "name", job->name, "kind",
+							       job->kind->name));
+	}
+	return json_pack("{so}", "stopping", tasks);
+}
+
 static bool cancel_jobs(ApiCall *call, const char *const *jobs, GError **error)
 {
 	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(RunId));
@@ -156,7 +171,8 @@ static bool cancel_jobs(ApiCall *call, const char *const *jobs, GError **error)
 	return engine_cancel(call->service->engine, jobs, call_asker(call), ids, clock_now(),
 			     error) &&
 	       act(call, "cancel", jobs, NULL, error) && add_runs(call, ids, error) &&
-	       call_write_list(call, NULL, "runs");
+	       call_write_list(call, standing_tasks(engine_config(call->service->engine), jobs),
+			       "runs");
 }
 
 bool post_cancel(ApiCall *call, GError **error)
