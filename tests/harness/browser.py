@@ -113,16 +113,20 @@ class Page:
         self.browser = browser
         self.context = browser.send("browsingContext.getTree")["contexts"][0]["context"]
         self._preloaded = []
-        browser.send("session.subscribe", events=["log.entryAdded"])
-        browser.send("script.addPreloadScript", functionDeclaration=REPORT_BREACHES)
+        browser.send("session.subscribe", events=["log.entryAdded"], contexts=[self.context])
+        self._add_script(REPORT_BREACHES)
+
+    def _add_script(self, function):
+        """To this tab alone, since another may hold one of the browser's own pages."""
+        return self.browser.send("script.addPreloadScript", functionDeclaration=function,
+                                 contexts=[self.context])
 
     def send(self, method, **params):
         return self.browser.send(method, context=self.context, **params)
 
     def preload(self, function):
         """Runs before each page's own scripts, until the next reset()."""
-        self._preloaded.append(
-            self.browser.send("script.addPreloadScript", functionDeclaration=function))
+        self._preloaded.append(self._add_script(function))
 
     def reset(self):
         """Returns the errors since the last reset."""
