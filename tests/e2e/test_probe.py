@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from harness import wait_for
 from sim.fivetran import success
 from sim.fivetran_model import timestamp
 from sim.replay import Replay
@@ -170,6 +171,8 @@ def test_a_saved_file_replays_through_the_probe_and_the_daemon(
     assert {each["assumption"]: each["finding"] for each in again} == \
         json.loads(path.read_text())["findings"]
 
+    # While its clock agrees with the file's, the daemon takes that sync for one before its own.
+    wait_for(lambda: time.time() > path.stat().st_mtime + 2)
     replay = serve(Replay(path))
     daemon = syncrond("[job orders]\nconnector = connector\n", fivetran=replay)
     assert daemon.run("orders")["state"] == outcome
