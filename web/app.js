@@ -74,10 +74,12 @@ document.addEventListener("click", (event) => {
 // The panel
 
 panel.addEventListener("mousedown", (event) => {
-  if (event.detail === 1 && event.clientX < panel.getBoundingClientRect().left) panel.close();
+  if (event.detail === 1 && event.clientX < panel.getBoundingClientRect().left) go("");
 });
+// The address changes at once: "close" comes later, and a redraw before it would reopen the panel.
+panel.addEventListener("cancel", () => go(""));
 panel.addEventListener("close", () => data.status && !panel.open && chosenJob() && go(""));
-element("close").addEventListener("click", () => panel.close());
+element("close").addEventListener("click", () => go(""));
 window.addEventListener("hashchange", () => {
   turnToChosenJob();
   changeView({ logged: null });

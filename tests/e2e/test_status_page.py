@@ -250,3 +250,11 @@ def test_a_thousand_jobs_by_address_keyboard_and_double_click(team, page):
     page.wait_for("#runs, #job-past", "It has not run yet")
     page.press(ESCAPE, "/", ESCAPE)
     assert page.text("#range") == "1–40 of 1,000"
+
+
+def test_a_redraw_does_not_reopen_the_panel_as_it_closes(team, page):
+    page.open(team(commands("a")).url + "#a")
+    page.wait_for("#job-title", "a")
+    page.evaluate("(document.getElementById('close').click(),"
+                  " document.getElementById('filter').dispatchEvent(new Event('input')))")
+    assert page.texts("dialog[open]") == [] and page.evaluate("location.hash") == ""
